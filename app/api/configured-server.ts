@@ -1,5 +1,5 @@
-import type { HostContext } from '../host/context';
-import { migrate } from '../host/database';
+import type { HostContext } from '../base/context';
+import { migrate } from '../base/database';
 import {
   DEFAULT_PORT,
   LOOPBACK,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { BatchService } from '../batch/service';
 import type { EngineService } from '../engine/service';
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type { apiCalls, Listening } from '../protocol/api';
 import type { SystemService } from '../system/service';

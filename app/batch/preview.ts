@@ -1,4 +1,4 @@
-import { sumBy } from '../engine/numbers';
+import { sumBy } from '../base/numbers';
 import type { EngineService } from '../engine/service';
 import { TRIAL_REQUESTS, type JobPreview } from '../protocol/batch';
 import type { CheckedJob } from './check';

@@ -1,4 +1,4 @@
-import type { HostContext } from '../host/context';
+import type { HostContext } from '../base/context';
 import type { JobSummary } from '../protocol/batch';
 import { errorMessage } from '../protocol/messages';
 import type { Activity } from '../system/service';

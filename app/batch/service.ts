@@ -1,5 +1,5 @@
 import type { EngineService } from '../engine/service';
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type { batchCalls, JobSpec, JobSummary } from '../protocol/batch';
 import type { CallContext } from '../protocol/contract';

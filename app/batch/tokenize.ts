@@ -1,5 +1,5 @@
 import { prepareRequest, type PreparedRequest } from '../completion/openai-request';
-import { sumBy } from '../engine/numbers';
+import { sumBy } from '../base/numbers';
 import { checkTokens } from '../engine/request-checks';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo } from '../protocol/models';

@@ -1,5 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import { sumBy } from '../engine/numbers';
+import { sumBy } from '../base/numbers';
 import type { BenchPhase, BenchReport } from '../protocol/bench';
 
 type Machine = BenchReport['machine'];

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ALIGNMENT, native, type ModelLayout } from '../engine/native';
+import { ALIGNMENT, native, type ModelLayout } from '../addon';
 import type { ModelsService } from '../models/service';
 
 const SECONDS = 1;

@@ -1,5 +1,5 @@
 import { cpus, release, totalmem, type as systemName } from 'node:os';
-import { native } from '../engine/native';
+import { native } from '../addon';
 import type { EngineService } from '../engine/service';
 import { tuningFromEnvironment } from '../engine/tuning';
 import type { ModelsService } from '../models/service';

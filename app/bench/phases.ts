@@ -1,7 +1,7 @@
-import { sumBy, nowSeconds } from '../engine/numbers';
+import { sumBy, nowSeconds } from '../base/numbers';
 import type { EngineService } from '../engine/service';
 import type { GenerationRequest, Limits } from '../engine/generation';
-import type { Counters } from '../engine/native';
+import type { Counters } from '../addon';
 import type { BenchPhase } from '../protocol/bench';
 import type { ModelShape } from '../protocol/engine';
 

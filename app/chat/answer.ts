@@ -1,6 +1,6 @@
 import { complete, type CompletionRequest } from '../completion/complete';
 import type { EngineService } from '../engine/service';
-import type { HostContext } from '../host/context';
+import type { HostContext } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type { TurnStatus } from '../protocol/chat';
 import type { GenerationStats } from '../protocol/engine';

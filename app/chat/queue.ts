@@ -1,4 +1,4 @@
-import type { HostContext } from '../host/context';
+import type { HostContext } from '../base/context';
 import { CHAT_LIMITS } from '../protocol/chat';
 import { errorMessage } from '../protocol/messages';
 import type { SystemService } from '../system/service';

@@ -1,6 +1,6 @@
 import writeFileAtomic from 'write-file-atomic';
 import type { EngineService } from '../engine/service';
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import {
   canContinue,

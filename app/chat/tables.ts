@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import { migrate, transaction } from '../host/database';
+import { migrate, transaction } from '../base/database';
 
 const MIGRATIONS = [
   `CREATE TABLE chat_conversations (

@@ -1,4 +1,4 @@
-import type { HostContext } from '../host/context';
+import type { HostContext } from '../base/context';
 import type { ChatSettings, Draft, Thread, Turn } from '../protocol/chat';
 import type { GenerationStatus } from '../protocol/engine';
 import { Conversations } from './conversations';

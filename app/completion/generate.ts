@@ -1,7 +1,9 @@
 import { open } from 'node:fs/promises';
 import type { Generate } from '../engine/generation';
+import type { EngineService } from '../engine/service';
 import type { Handlers } from '../protocol/contract';
 import type { generateCalls } from '../protocol/text';
+import type { SystemService } from '../system/service';
 import type { ChatMessage } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import type { TextService } from '../text/service';
@@ -19,7 +21,19 @@ async function promptIds(text: ModelText, input: Input): Promise<number[]> {
   return text.renderChat(messages, effortOptions(input.effort));
 }
 
-export function generateHandlers(generate: Generate, texts: TextService): GenerateHandlers {
+interface Dependencies {
+  system: SystemService;
+  text: TextService;
+  engine: EngineService;
+}
+
+export function generateHandlers({ system, text: texts, engine }: Dependencies): GenerateHandlers {
+  // Chats and jobs keep the Mac awake themselves; a lone request has nothing else to do that.
+  const generate: Generate = (request) => {
+    const activity = system.beginActivity(`Generating with ${request.model}`);
+    return engine.generate(request).finally(() => activity.end());
+  };
+
   return {
     async 'text.generate'({ input, logitsFile, ...settings }, { signal, report }) {
       const text = await texts.forModel(settings.model);

@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { range } from '../models/config-fields';
+import { range } from '../base/numbers';
 import { writeRandomCheckpoint } from '../synthetic/checkpoint';
 import { kimiConfig } from '../synthetic/config';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';

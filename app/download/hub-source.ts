@@ -1,4 +1,4 @@
-import type { CheckpointSource, Transfer } from '../models/source';
+import type { CheckpointSource, Transfer } from '../checkpoint/source';
 import { listFiles, pinRevision } from './listing';
 import { RemoteFile } from './remote-file';
 import { hubSettings, type HubSettings } from './settings';

@@ -1,4 +1,4 @@
-import type { Transfer } from '../models/source';
+import type { Transfer } from '../checkpoint/source';
 import { TransientError, type Subject } from './errors';
 import type { HubFile } from './listing';
 import { isOnHub, request, type Reply } from './request';

@@ -6,7 +6,7 @@ import { dirname } from 'node:path';
 import { finished } from 'node:stream/promises';
 import prettyBytes from 'pretty-bytes';
 import { onDrive } from '../drives/errors';
-import type { Transfer } from '../models/source';
+import type { Transfer } from '../checkpoint/source';
 import type { HubFile } from './listing';
 import type { RemoteFile, Sink } from './remote-file';
 

@@ -2,7 +2,7 @@ import { randomFill } from 'node:crypto';
 import { open, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { native } from '../engine/native';
+import { native } from '../addon';
 import type { CallContext } from '../protocol/contract';
 import type { DriveSpeed, MeasureProgress } from '../protocol/drives';
 import { onDrive } from './errors';

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { drivesCalls } from '../protocol/drives';
 import { measureDrives } from './measure';
 import { listMountPoints } from './mounts';

@@ -9,7 +9,7 @@ import { observeStep, type TimedStep } from './cost/observe';
 import { defaultRouting } from './cost/routing';
 import type { Limits } from './generation';
 import type { Allowance } from './memory/plan';
-import type { GpuOptions } from './native';
+import type { GpuOptions } from '../addon';
 import type { Tuning } from './tuning';
 
 /** An installed model, as the cost model sees it. */

@@ -1,4 +1,4 @@
-import type { HostContext } from '../host/context';
+import type { HostContext } from '../base/context';
 import type { ModelInfo } from '../protocol/models';
 import type { SystemService } from '../system/service';
 import type { Pressure } from './memory/pressure';

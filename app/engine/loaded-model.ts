@@ -5,7 +5,7 @@ import type { ModelsService, OpenModel } from '../models/service';
 import type { ModelShape } from '../protocol/engine';
 import type { Trunk } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
-import { modelShape } from './cost/shape';
+import { modelShape } from '../checkpoint/shape';
 import {
   native,
   type DriveLocation,
@@ -13,8 +13,8 @@ import {
   type NativeEngine,
   type StepEntry,
   type WeightBudget,
-} from './native';
-import { sumBy } from './numbers';
+} from '../addon';
+import { sumBy } from '../base/numbers';
 
 const WATCH_MS = 250;
 

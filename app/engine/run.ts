@@ -2,7 +2,7 @@ import type { GenerationStats, GenerationStatus } from '../protocol/engine';
 import type { Numerics } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
 import type { GeneratedToken, Generation, GenerationRequest } from './generation';
-import { nowSeconds } from './numbers';
+import { nowSeconds } from '../base/numbers';
 import { checkTokens } from './request-checks';
 import { chancesOf, sample } from './sampling';
 import type { Owner, SavedState } from './states/saved-states';

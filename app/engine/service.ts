@@ -1,6 +1,5 @@
-import { generateHandlers } from '../completion/generate';
 import type { GpuService } from '../gpu/service';
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type {
   ChatProjection,
@@ -125,12 +124,6 @@ export function startEngine(
     return run.result;
   };
 
-  /** Chats and jobs keep the Mac awake themselves. */
-  const generateAwake: Generate = (request) => {
-    const activity = system.beginActivity(`Generating with ${request.model}`);
-    return generate(request).finally(() => activity.end());
-  };
-
   async function project({ model, workload, limits }: Job): Promise<JobProjection> {
     return projectJob(await basisFor(model, limits), workload);
   }
@@ -173,7 +166,6 @@ export function startEngine(
     },
     unload: () => scheduler.unload(),
     handlers: {
-      ...generateHandlers(generateAwake, text),
       'engine.projectChat': ({ shape, drives, promptTokens }) =>
         projectChat(estimator.basisBeforeInstall(shape, drives, baseBytes()), { promptTokens }),
       'engine.stateUsage': () => states.usage(),

@@ -1,5 +1,5 @@
 import type { MemorySplit } from '../protocol/engine';
-import type { Counters, DriveLocation } from './native';
+import type { Counters, DriveLocation } from '../addon';
 import type { Scheduler } from './scheduler';
 
 /** Totals since the process started. */

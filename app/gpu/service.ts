@@ -1,8 +1,8 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { GpuOptions } from '../engine/native';
-import { clamp } from '../engine/numbers';
-import type { HostContext, Service } from '../host/context';
+import type { GpuOptions } from '../addon';
+import { clamp } from '../base/numbers';
+import type { HostContext, Service } from '../base/context';
 import type { gpuCalls, GpuStatus } from '../protocol/gpu';
 import { checkGpu } from './check';
 import { gpuFiles } from './files';

@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { statSync } from 'node:fs';
 import { cpus, release } from 'node:os';
-import { migrate } from '../host/database';
+import { migrate } from '../base/database';
 import type { GpuStatus } from '../protocol/gpu';
 import type { GpuFiles } from './files';
 

@@ -9,8 +9,9 @@ import { startChat } from '../chat/service';
 import { startBatch } from '../batch/service';
 import { startApi } from '../api/service';
 import { benchHandlers } from '../bench/handlers';
+import { generateHandlers } from '../completion/generate';
 import type { AllCalls } from '../protocol';
-import type { HostContext, Service } from './context';
+import type { HostContext, Service } from '../base/context';
 
 /** Starts every service, each after those it uses. */
 export function startServices(context: HostContext): Service<AllCalls> {
@@ -32,6 +33,7 @@ export function startServices(context: HostContext): Service<AllCalls> {
       ...text.handlers,
       ...gpu.handlers,
       ...engine.handlers,
+      ...generateHandlers({ system, text, engine }),
       ...monitor.handlers,
       ...chat.handlers,
       ...batch.handlers,

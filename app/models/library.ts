@@ -7,10 +7,10 @@ import { findStores } from '../store/discovery';
 import { deleteStore } from '../store/drive-folders';
 import { createStore, describeStore } from '../store/install';
 import { requireFit } from '../store/planner';
-import { suggestName, type Inspection } from './inspection';
+import { suggestName, type Inspection } from '../checkpoint/inspection';
 import { InstalledModel, type Surroundings } from './installed-model';
 import { newRecord, type ModelRecord } from './registry';
-import { describeSource } from './source';
+import { describeSource } from '../checkpoint/source';
 
 type InstallRequest = z.output<(typeof modelsCalls)['models.install']['input']>;
 

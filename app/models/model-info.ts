@@ -1,8 +1,8 @@
+import { sum } from '../base/numbers';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { revisionOf } from '../store/layout';
 import { placementOf, type Manifest } from '../store/manifest';
 import { moveProgress } from '../store/move';
-import { sum } from '../store/placement';
 import { bytesOn } from '../store/verify';
 import type { ModelRecord } from './registry';
 

@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { migrate } from '../host/database';
+import { migrate } from '../base/database';
 import type { DamageReport } from '../protocol/models';
 import { parseManifest } from '../store/manifest';
 import { Store } from '../store/store';

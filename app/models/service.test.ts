@@ -8,7 +8,7 @@ import { unplug, zeroChunk } from '../store/testing/faults';
 import { startSystem } from '../system/service';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
 import { startModels } from './service';
-import { copyCheckpoint, decoderFixture } from './testing/checkpoints';
+import { copyCheckpoint, decoderFixture } from '../checkpoint/testing/checkpoints';
 import { makeDrives, unwatched } from './testing/install';
 
 const name = 'small';

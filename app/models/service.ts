@@ -1,6 +1,6 @@
-import { modelShape } from '../engine/cost/shape';
-import type { ModelLayout } from '../engine/native';
-import type { HostContext, Service } from '../host/context';
+import { modelShape } from '../checkpoint/shape';
+import type { ModelLayout } from '../addon';
+import type { HostContext, Service } from '../base/context';
 import type { Handlers } from '../protocol/contract';
 import type { ModelInfo, modelsCalls } from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';

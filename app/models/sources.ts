@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { openHubSource } from '../download/hub-source';
 import type { ModelSource } from '../protocol/models';
 import type { OpenCheckpoint } from '../store/recovery';
-import { Checkpoint } from './checkpoint';
-import { openFolderSource } from './folder-source';
-import { inspect, type Inspection } from './inspection';
-import type { CheckpointSource } from './source';
+import { Checkpoint } from '../checkpoint/checkpoint';
+import { openFolderSource } from '../checkpoint/folder-source';
+import { inspect, type Inspection } from '../checkpoint/inspection';
+import type { CheckpointSource } from '../checkpoint/source';
 
 interface PreparedSource {
   origin: ModelSource;

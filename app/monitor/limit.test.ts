@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Counters } from '../engine/native';
+import type { Counters } from '../addon';
 import { SimulatedEngine } from './testing/simulated-engine';
 
 function limitAfter(change: (counters: Counters, engine: SimulatedEngine) => void): string {

@@ -1,6 +1,7 @@
 import prettyBytes from 'pretty-bytes';
+import { sum } from '../base/numbers';
 import type { EngineSnapshot } from '../engine/snapshot';
-import { sum, type DriveSample, type Sample } from './sample';
+import { type DriveSample, type Sample } from './sample';
 
 /** A drive holds up the others if most waits end on it while they stand idle this much more. */
 const STRAGGLER_WAIT_SHARE = 0.5;

@@ -1,4 +1,5 @@
-import type { Counters } from '../engine/native';
+import { sum } from '../base/numbers';
+import type { Counters } from '../addon';
 import type { EngineSnapshot } from '../engine/snapshot';
 import type { DriveInfo } from '../protocol/models';
 import type { MonitorView, Range } from '../protocol/monitor';
@@ -9,7 +10,6 @@ import {
   emptySample,
   mergeAll,
   NO_DRIVE_WORK,
-  sum,
   toPoint,
   type DriveSample,
   type Sample,

@@ -64,10 +64,6 @@ export function addFields<Key extends string>(
   return result;
 }
 
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
 function mergeDrives(earlier: DriveSample[], later: DriveSample[]): DriveSample[] {
   const merged = new Map(earlier.map((drive) => [drive.folder, drive]));
   for (const drive of later) {

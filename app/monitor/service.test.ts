@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { sum } from '../base/numbers';
 import { runCli } from '../cli/testing/cli';
 import { startTestHost } from '../host/testing/host';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
-import { sum } from './sample';
 
 const IO_ACCOUNT = '/proc/self/io';
 

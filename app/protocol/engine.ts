@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { call } from './contract';
 import type { Numerics } from './gpu';
-import { generateCalls } from './text';
 
 /** Why a request is not running yet, or how far it is. */
 export type GenerationStatus =
@@ -135,7 +134,6 @@ const driveSpeed = z.object({
 export type DriveSpeed = z.infer<typeof driveSpeed>;
 
 export const engineCalls = {
-  ...generateCalls,
   /** Needs no installed model. Fails if the memory budget is too small to run it. */
   'engine.projectChat': call(
     z.object({

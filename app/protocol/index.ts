@@ -8,7 +8,7 @@ import { gpuCalls, type GpuEvents } from './gpu';
 import { modelsCalls, type ModelsEvents } from './models';
 import { monitorCalls } from './monitor';
 import { systemCalls, type SystemEvents } from './system';
-import { textCalls } from './text';
+import { generateCalls, textCalls } from './text';
 
 /** Every request that the window, the shell and the command line can make. */
 export const calls = {
@@ -19,6 +19,7 @@ export const calls = {
   ...engineCalls,
   ...monitorCalls,
   ...textCalls,
+  ...generateCalls,
   ...chatCalls,
   ...batchCalls,
   ...apiCalls,

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { sum } from '../base/numbers';
 import { onDrive } from '../drives/errors';
 import { measureQuickly } from '../drives/measure';
 import { spaceOf } from '../drives/space';
-import type { Inspection } from '../models/inspection';
+import type { Inspection } from '../checkpoint/inspection';
 import type { DriveChoice, StorePlan } from '../protocol/models';
 import type { StoreDrive } from './manifest';
-import { sum } from './placement';
 import { divide, planStore, type PlanRequest } from './planner';
 import { stagingBytes } from './staging';
 

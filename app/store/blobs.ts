@@ -1,9 +1,9 @@
-import { native } from '../engine/native';
-import type { BlobRecipe, Span } from '../models/recipes';
-import { inLanes, LANES } from './lanes';
+import { native } from '../addon';
+import type { BlobRecipe, Span } from '../checkpoint/recipes';
+import { inParallel, WORKERS } from '../base/parallel';
 import { chunkingOf, storedBytes } from './placement';
 
-/** What all lanes together may hold in blobs. */
+/** What all workers together may hold in blobs. */
 const BUFFER_BYTES = 384 * 2 ** 20;
 
 export type ReadSpan = (span: Span, target: Uint8Array) => Promise<void>;
@@ -16,7 +16,7 @@ export interface BlobData {
   packed?: boolean;
 }
 
-/** One lane's buffers, which grow to the largest blob and are then reused. */
+/** One worker's buffers, which grow to the largest blob and are then reused. */
 export class Scratch {
   private readonly buffers = {
     read: Buffer.alloc(0),
@@ -31,8 +31,8 @@ export class Scratch {
 }
 
 /** Works on several blobs at once, in bounded memory. */
-export class BlobLanes {
-  private readonly scratch = Array.from({ length: LANES }, () => new Scratch());
+export class BlobWorkers {
+  private readonly scratch = Array.from({ length: WORKERS }, () => new Scratch());
 
   run<Blob>(
     blobs: Blob[],
@@ -40,8 +40,8 @@ export class BlobLanes {
     work: (blob: Blob, scratch: Scratch) => Promise<void>,
   ): Promise<void> {
     const largest = blobs.reduce((most, blob) => Math.max(most, bytesOf(blob)), 1);
-    const lanes = Math.max(1, Math.min(LANES, Math.floor(BUFFER_BYTES / 2 / largest)));
-    return inLanes(blobs, (blob, lane) => work(blob, this.scratch[lane]!), lanes);
+    const workers = Math.max(1, Math.min(WORKERS, Math.floor(BUFFER_BYTES / 2 / largest)));
+    return inParallel(blobs, (blob, worker) => work(blob, this.scratch[worker]!), workers);
   }
 }
 

@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { decoderFixture } from '../models/testing/checkpoints';
+import { decoderFixture } from '../checkpoint/testing/checkpoints';
 import { installCheckpoint } from '../models/testing/install';
 import { scratchFolder } from '../testing/folders';
 import { findStores, locateDrives, underMountPoints } from './discovery';
-import { seal } from './files';
+import { seal } from '../base/files';
 import { readManifest } from './manifest';
 
 const small = decoderFixture('llama');

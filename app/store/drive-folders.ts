@@ -3,7 +3,7 @@ import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { excludeFromBackups } from '../drives/backups';
 import { onDrive } from '../drives/errors';
-import { syncFolder, writeDurably } from './files';
+import { syncFolder, writeDurably } from '../base/files';
 import { markerOf, type StoreDrive } from './manifest';
 import type { Store } from './store';
 

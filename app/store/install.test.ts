@@ -2,17 +2,17 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openFolderSource } from '../models/folder-source';
+import { openFolderSource } from '../checkpoint/folder-source';
 import {
   copyCheckpoint,
   decoderFixture,
   editJson,
   tensorsIn,
   writeShards,
-} from '../models/testing/checkpoints';
+} from '../checkpoint/testing/checkpoints';
 import { beginInstall, installCheckpoint, installTiny, unwatched } from '../models/testing/install';
 import { tinyCheckpoint } from '../testing/folders';
-import { sha256 } from './files';
+import { sha256 } from '../base/files';
 import { installShards } from './install';
 import { readLayout, revisionOf } from './layout';
 import { contentsHash, storedTensors } from './testing/contents';

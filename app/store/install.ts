@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { open } from 'node:fs/promises';
-import type { Checkpoint } from '../models/checkpoint';
-import type { Inspection } from '../models/inspection';
-import type { BlobRecipe, Span } from '../models/recipes';
-import { LENGTH_BYTES } from '../models/safetensors';
-import { describeSource } from '../models/source';
+import type { Checkpoint } from '../checkpoint/checkpoint';
+import type { Inspection } from '../checkpoint/inspection';
+import type { BlobRecipe, Span } from '../checkpoint/recipes';
+import { LENGTH_BYTES } from '../checkpoint/safetensors';
+import { describeSource } from '../checkpoint/source';
 import type { Arrangement } from './arrangement';
-import { BlobLanes, buildBlob, type ReadSpan } from './blobs';
+import { BlobWorkers, buildBlob, type ReadSpan } from './blobs';
 import { claimFolder } from './drive-folders';
-import { readFully, sha256 } from './files';
+import { readFully, sha256 } from '../base/files';
 import { commitLayers, writeLayer, type WrittenLayer } from './layer-writer';
 import { FORMAT_VERSION } from './manifest';
 import { Staging } from './staging';
@@ -49,7 +49,7 @@ export async function createStore(store: Store, textFiles: Map<string, Buffer>):
 
 class Installer {
   private readonly staging: Staging;
-  private readonly lanes = new BlobLanes();
+  private readonly workers = new BlobWorkers();
 
   constructor(
     private readonly store: Store,
@@ -122,7 +122,7 @@ class Installer {
     const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append };
 
     return writeLayer(store, job, (put) =>
-      this.lanes.run(
+      this.workers.run(
         blobs,
         ([, blob]) => blob.bytes,
         async ([index, blob], scratch) => {

@@ -1,4 +1,4 @@
-import { ALIGNMENT, type LayerLayout } from '../engine/native';
+import { ALIGNMENT, type LayerLayout } from '../addon';
 
 /** A layer's layout as it is stored. Its extents number the drives by their place in `drives`. */
 export interface LayerTable extends Omit<LayerLayout, 'files'> {

@@ -1,9 +1,10 @@
 import { constants } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sum } from '../base/numbers';
 import type { BlobData } from './blobs';
-import { sha256, writeFully } from './files';
-import { inLanes } from './lanes';
+import { sha256, writeFully } from '../base/files';
+import { inParallel } from '../base/parallel';
 import {
   blobLength,
   blobsOf,
@@ -14,7 +15,7 @@ import {
   type StoredBlob,
 } from './layer-table';
 import { layerFile, placementOf, type LayerEntry, type Manifest } from './manifest';
-import { sum, type Placement } from './placement';
+import { type Placement } from './placement';
 import type { Store } from './store';
 
 /** Flushing as we go keeps the drives writing while we read, and leaves the commit little to do. */
@@ -114,7 +115,7 @@ class LayerWriter {
 
   async finish(): Promise<WrittenLayer> {
     await this.flushed;
-    await inLanes([...this.files.keys()], (drive) => this.onFile(drive, (file) => file.sync()));
+    await inParallel([...this.files.keys()], (drive) => this.onFile(drive, (file) => file.sync()));
     const { drives, generation, arrangement } = this.store.manifest;
     const ends = [...this.files].map(([drive, { end }]) => [drives[drive]!.id, end] as const);
     const bytes = Object.fromEntries(ends);

@@ -1,7 +1,7 @@
-import type { LayerLayout, ModelLayout } from '../engine/native';
-import { parseConfig } from '../models/config';
-import { parseJson } from '../models/json';
-import { sha256 } from './files';
+import type { LayerLayout, ModelLayout } from '../addon';
+import { parseConfig } from '../checkpoint/config';
+import { parseJson } from '../base/json';
+import { sha256 } from '../base/files';
 import { blobsOf, EXTENT_WORDS, type LayerTable } from './layer-table';
 import { markerOf, type Manifest } from './manifest';
 import type { Store } from './store';

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { modelSource } from '../protocol/models';
-import { seal, unseal } from './files';
+import { seal, unseal } from '../base/files';
 import { Placement } from './placement';
 
 export const FORMAT_VERSION = 1;

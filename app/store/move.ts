@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { sum } from '../base/numbers';
 import type { DriveChoice } from '../protocol/models';
 import { arrange, type Arrangement, type Candidate } from './arrangement';
-import { BlobLanes } from './blobs';
+import { BlobWorkers } from './blobs';
 import { claimFolder, releaseFolder } from './drive-folders';
-import { writeDurably } from './files';
+import { writeDurably } from '../base/files';
 import { blobLength, blobsOf } from './layer-table';
 import { commitLayers, writeLayer } from './layer-writer';
 import { metadataFiles, type Manifest, type StoreDrive } from './manifest';
-import { sum } from './placement';
 import { Recovery, type OpenCheckpoint } from './recovery';
 import { MissingDriveError, type Store } from './store';
 import { StoredLayer } from './stored-layer';
@@ -86,13 +86,13 @@ export async function beginMove(store: Store, { drives, copies }: Arrangement): 
 async function moveLayer(
   layer: StoredLayer,
   recovery: Recovery,
-  lanes: BlobLanes,
+  workers: BlobWorkers,
   work: Work,
 ): Promise<void> {
   const { store, index, table, blobs } = layer;
   const job = { layer: index, contents: table, blobCount: blobs.length, append: false };
   const written = await writeLayer(store, job, (put) =>
-    lanes.run(blobs, blobLength, async (blob, scratch) => {
+    workers.run(blobs, blobLength, async (blob, scratch) => {
       const { data } = await recovery.recover(blob, [...blob.checksums.keys()], scratch);
       await put(blob.index, { data, chunkBytes: blob.chunkBytes, checksums: blob.checksums });
       await work.advance(data.length * store.manifest.copies);
@@ -117,11 +117,11 @@ export async function moveLayers(
   if (!store.manifest.moving) return;
   await store.sweep();
   work.reach(...moveProgress(store.manifest));
-  const lanes = new BlobLanes();
+  const workers = new BlobWorkers();
   for (const [index, entry] of store.manifest.layers.entries()) {
     if (entry!.arrangement === store.manifest.arrangement) continue;
     const layer = await StoredLayer.open(store, index);
-    await moveLayer(layer, new Recovery(layer, openCheckpoint, work.signal), lanes, work);
+    await moveLayer(layer, new Recovery(layer, openCheckpoint, work.signal), workers, work);
   }
   // A drive is often retired because it is failing, so it may refuse this.
   const retired = store.manifest.drives.filter((drive) => drive.retiring);

@@ -1,4 +1,5 @@
-import { ALIGNMENT } from '../engine/native';
+import { sum } from '../base/numbers';
+import { ALIGNMENT } from '../addon';
 
 /** Enough that rounding each drive's run to whole chunks costs under 5% of one read. */
 const CHUNKS_PER_BLOB = 64;
@@ -14,10 +15,6 @@ export interface Run {
   drive: number;
   first: number;
   count: number;
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 export function chunkingOf(bytes: number): Chunking {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { range } from '../models/config-fields';
+import { range, sum } from '../base/numbers';
 import { REFERENCE_SPEEDS } from '../models/testing/install';
-import { chunkingOf, Placement, storedBytes, sum } from './placement';
+import { chunkingOf, Placement, storedBytes } from './placement';
 import { planStore, requireFit, type PlanRequest } from './planner';
 
 const seeded = { seed: 7, numRuns: 200 };

@@ -1,6 +1,7 @@
 import prettyBytes from 'pretty-bytes';
+import { sum } from '../base/numbers';
 import type { StorePlan } from '../protocol/models';
-import { chunkingOf, Placement, storedBytes, sum } from './placement';
+import { chunkingOf, Placement, storedBytes } from './placement';
 
 export interface PlanDrive {
   folder: string;

@@ -1,7 +1,7 @@
-import { native } from '../engine/native';
-import type { Checkpoint } from '../models/checkpoint';
-import type { BlobRecipe, LayerRecipe, Span } from '../models/recipes';
-import { describeSource } from '../models/source';
+import { native } from '../addon';
+import type { Checkpoint } from '../checkpoint/checkpoint';
+import type { BlobRecipe, LayerRecipe, Span } from '../checkpoint/recipes';
+import { describeSource } from '../checkpoint/source';
 import { buildBlob, gather, type ReadSpan, type Scratch } from './blobs';
 import { blobLength, type StoredBlob } from './layer-table';
 import type { StoredLayer } from './stored-layer';

@@ -1,14 +1,14 @@
 import { readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { Checkpoint } from '../models/checkpoint';
-import { openFolderSource } from '../models/folder-source';
+import { Checkpoint } from '../checkpoint/checkpoint';
+import { openFolderSource } from '../checkpoint/folder-source';
 import {
   copyCheckpoint,
   decoderFixture,
   tensorsIn,
   writeShards,
-} from '../models/testing/checkpoints';
+} from '../checkpoint/testing/checkpoints';
 import { installCheckpoint, installTiny, unwatched } from '../models/testing/install';
 import { findTextFolder, readLayout } from './layout';
 import { repairStore } from './repair';

@@ -1,9 +1,9 @@
 import { open, type FileHandle } from 'node:fs/promises';
-import { readSmallFile } from '../models/checkpoint';
-import { describeSource } from '../models/source';
+import { readSmallFile } from '../checkpoint/checkpoint';
+import { describeSource } from '../checkpoint/source';
 import type { RepairReport } from '../protocol/models';
-import { BlobLanes, buildBlob } from './blobs';
-import { sha256, syncFolder, writeDurably, writeFully } from './files';
+import { BlobWorkers, buildBlob } from './blobs';
+import { sha256, syncFolder, writeDurably, writeFully } from '../base/files';
 import { blobLength } from './layer-table';
 import { commitLayers, CREATE_OR_KEEP, writeLayer } from './layer-writer';
 import { MANIFEST, type StoreDrive } from './manifest';
@@ -37,7 +37,7 @@ class Repair {
     fetchedChunks: 0,
     restoredFiles: 0,
   };
-  private readonly lanes = new BlobLanes();
+  private readonly workers = new BlobWorkers();
 
   constructor(
     private readonly store: Store,
@@ -58,9 +58,9 @@ class Repair {
 
   private async repairLayer(index: number): Promise<void> {
     const layer = await StoredLayer.open(this.store, index);
-    const damage = await scanLayer(layer, this.lanes, this.work);
+    const damage = await scanLayer(layer, this.workers, this.work);
     const recovery = new Recovery(layer, this.help.openCheckpoint, this.work.signal);
-    await this.lanes.run(
+    await this.workers.run(
       damage,
       ({ blob }) => blobLength(blob),
       async (damaged, scratch) => {
@@ -100,7 +100,7 @@ class Repair {
     const read = rangeReader(checkpoint, work.signal);
     const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false };
     const written = await writeLayer(store, job, (put) =>
-      this.lanes.run(
+      this.workers.run(
         [...recipe.blobs.entries()],
         ([, blob]) => blob.bytes,
         async ([index, blob], scratch) => {

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Checkpoint } from '../models/checkpoint';
-import type { Span } from '../models/recipes';
-import { seal, unseal, writeDurably } from './files';
+import { sum } from '../base/numbers';
+import type { Checkpoint } from '../checkpoint/checkpoint';
+import type { Span } from '../checkpoint/recipes';
+import { seal, unseal, writeDurably } from '../base/files';
 import type { StoreDrive } from './manifest';
-import { sum } from './placement';
 import type { Store } from './store';
 import type { Work } from './work';
 

@@ -2,8 +2,8 @@ import { accessSync, existsSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { explainDriveError } from '../drives/errors';
-import { sha256, writeDurably } from './files';
-import { inLanes } from './lanes';
+import { sha256, writeDurably } from '../base/files';
+import { inParallel } from '../base/parallel';
 import { decodeTable, type LayerTable } from './layer-table';
 import {
   encodeManifest,
@@ -166,15 +166,17 @@ export class Store {
   async commit(changes: Partial<Manifest>, newFiles = new Map<string, Buffer>()): Promise<void> {
     const next = { ...this.manifest, ...changes, generation: this.manifest.generation + 1 };
     const drives = next.drives.filter((drive) => !drive.retiring);
-    await inLanes(drives, (drive) => this.write(drive, (folder) => writeDurably(folder, newFiles)));
-    await inLanes(drives, (drive) => this.writeManifest(drive, next));
+    await inParallel(drives, (drive) =>
+      this.write(drive, (folder) => writeDurably(folder, newFiles)),
+    );
+    await inParallel(drives, (drive) => this.writeManifest(drive, next));
     this.replace(next);
     await this.sweep();
   }
 
   async sweep(): Promise<void> {
     const used = new Set(this.manifest.layers.flatMap((layer) => [layer?.table, layer?.weights]));
-    await inLanes(this.activeDrives, (drive) =>
+    await inParallel(this.activeDrives, (drive) =>
       this.write(drive, async (folder) => {
         for (const name of await readdir(folder)) {
           if (SWEEPABLE.test(name) && !used.has(name)) await rm(join(folder, name));

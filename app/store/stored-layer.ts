@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { native } from '../engine/native';
+import { native } from '../addon';
 import { blobsOf, type Extent, type LayerTable, type StoredBlob } from './layer-table';
 import type { StoreDrive } from './manifest';
 import type { Store } from './store';

@@ -1,8 +1,8 @@
+import { sum } from '../base/numbers';
 import type { DamageReport, DriveDamage } from '../protocol/models';
-import { BlobLanes } from './blobs';
+import { BlobWorkers } from './blobs';
 import { blobLength, type Extent, type StoredBlob } from './layer-table';
 import { MANIFEST, metadataFiles, readManifest, type StoreDrive } from './manifest';
-import { sum } from './placement';
 import type { Store } from './store';
 import { chunksOf, StoredLayer } from './stored-layer';
 import type { Work } from './work';
@@ -37,12 +37,12 @@ export async function damagedMetadata(store: Store, drive: StoreDrive): Promise<
 /** Reads every copy of every chunk of a layer. */
 export async function scanLayer(
   layer: StoredLayer,
-  lanes: BlobLanes,
+  workers: BlobWorkers,
   work: Work,
 ): Promise<BlobDamage[]> {
   const present = layer.store.presentDrives;
   const damage: BlobDamage[] = [];
-  await lanes.run(layer.blobs, blobLength, async (blob, scratch) => {
+  await workers.run(layer.blobs, blobLength, async (blob, scratch) => {
     const sound = new Set<number>();
     const faults: BlobDamage['faults'] = [];
     for (const extent of blob.extents) {
@@ -72,7 +72,7 @@ export async function verifyStore(store: Store, work: Work): Promise<DamageRepor
     byDrive.set(drive.id, { driveId: drive.id, folder, missing, damagedChunks: 0, damagedFiles });
   }
 
-  const lanes = new BlobLanes();
+  const workers = new BlobWorkers();
   let lostChunks = 0;
   for (const [index, entry] of store.manifest.layers.entries()) {
     // The loss of every copy of a table has been counted above.
@@ -81,7 +81,7 @@ export async function verifyStore(store: Store, work: Work): Promise<DamageRepor
     for (const drive of store.presentDrives) {
       if (!layer.isWholeOn(drive)) byDrive.get(drive.id)!.damagedFiles.push(layer.file);
     }
-    for (const damage of await scanLayer(layer, lanes, work)) {
+    for (const damage of await scanLayer(layer, workers, work)) {
       lostChunks += damage.lostChunks;
       for (const { extent, chunks } of damage.faults) {
         byDrive.get(extent.driveId)!.damagedChunks += chunks.length;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseConfig } from '../models/config';
+import { parseConfig } from '../checkpoint/config';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
 import { referencePath } from '../testing/reference';
 import { loadModelText } from '../text/load';

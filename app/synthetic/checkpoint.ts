@@ -3,9 +3,9 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { parseConfig } from '../models/config';
-import { range } from '../models/config-fields';
-import { expectedTensors, type ExpectedTensor } from '../models/tensors';
+import { range } from '../base/numbers';
+import { parseConfig } from '../checkpoint/config';
+import { expectedTensors, type ExpectedTensor } from '../checkpoint/tensors';
 import { tokenizerFiles } from './tokenizer';
 import { createShapers, type Shaper } from './weights';
 

@@ -1,4 +1,4 @@
-import { range } from '../models/config-fields';
+import { range } from '../base/numbers';
 import { controlIds } from './tokenizer';
 
 /** The sizes of Kimi K3 as released. */

@@ -1,4 +1,4 @@
-import { range } from '../models/config-fields';
+import { range } from '../base/numbers';
 
 const BYTES = 256;
 /** As in the release, the last ids are kept for control tokens. */

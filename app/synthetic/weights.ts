@@ -1,5 +1,5 @@
-import { MXFP4_GROUP } from '../models/kimi-config';
-import type { ExpectedTensor } from '../models/tensors';
+import { MXFP4_GROUP } from '../checkpoint/kimi-config';
+import type { ExpectedTensor } from '../checkpoint/tensors';
 
 const QUANTILES = 2 ** 16;
 /** The root mean square of MXFP4's sixteen values. */

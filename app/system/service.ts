@@ -1,4 +1,4 @@
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { Notice, Settings, systemCalls } from '../protocol/system';
 import { Activities, type Activity } from './activities';
 import { hubToken, setHubToken } from './hub-token';

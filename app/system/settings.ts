@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { availableParallelism, totalmem } from 'node:os';
 import prettyBytes from 'pretty-bytes';
-import { migrate, transaction } from '../host/database';
+import { migrate, transaction } from '../base/database';
 import type { Machine, Settings } from '../protocol/system';
 
 const GB = 1e9;

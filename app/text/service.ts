@@ -1,4 +1,4 @@
-import type { HostContext, Service } from '../host/context';
+import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type { textCalls } from '../protocol/text';
 import { loadInstalledText } from './load';

@@ -4,7 +4,7 @@
 
 namespace tributary {
 
-// The constructor of app/engine/native.ts's NativeEngine.
+// The constructor of app/addon/index.ts's NativeEngine.
 Napi::Function defineEngine(Napi::Env env);
 
 }  // namespace tributary

@@ -1,7 +1,7 @@
 #pragma once
 
 // The seam between the engine and gpu/ggml, which is a module of its own so that the engine loads
-// without ggml. app/engine/native.ts describes the options and the tallies.
+// without ggml. app/addon/index.ts describes the options and the tallies.
 
 #include <memory>
 #include <string>

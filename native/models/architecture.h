@@ -1,6 +1,6 @@
 #pragma once
 
-// app/engine/native.ts describes each field.
+// app/addon/index.ts describes each field.
 
 #include <algorithm>
 #include <variant>

@@ -7,7 +7,7 @@
 #include "models/model.h"
 #include "storage/embedding.h"
 
-// app/engine/native.ts states the contract of each of these.
+// app/addon/index.ts states the contract of each of these.
 
 namespace tributary {
 

@@ -5,7 +5,7 @@
 
 namespace tributary {
 
-// What sequences and steps take in memory; app/engine/native.ts describes each field.
+// What sequences and steps take in memory; app/addon/index.ts describes each field.
 struct Footprint {
   // Enough for any draft, and well short of where K3's log would outgrow a copy of its state.
   static constexpr size_t kMaxLoggedRows = 16;

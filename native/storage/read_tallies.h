@@ -5,7 +5,7 @@
 
 namespace tributary {
 
-// What the trunk and the expert cache count; app/engine/native.ts describes each.
+// What the trunk and the expert cache count; app/addon/index.ts describes each.
 struct ReadTallies {
   std::atomic<size_t> expertHits = 0, expertReads = 0;
   std::atomic<size_t> guesses = 0, guessesUsed = 0;

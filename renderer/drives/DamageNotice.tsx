@@ -6,7 +6,7 @@ import { formatBytes, formatQuantity } from '../shared/format';
 import { attempt } from '../shared/toasts';
 import { repair } from './checks';
 import { isDamaged } from './health';
-import { Notice } from './Notice';
+import { Notice } from '../shared/Notice';
 
 const moment = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeStyle: 'short' });
 const list = new Intl.ListFormat('en');

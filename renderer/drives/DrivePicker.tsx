@@ -9,7 +9,7 @@ import { attempt } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
 import { foldersOf, withFolders, type ArrangementProps } from './arrangement';
 import { Bar } from './Bar';
-import { Notice, Warnings } from './Notice';
+import { Notice, Warnings } from '../shared/Notice';
 import { describeVolume } from './volume-text';
 
 interface DriveRowProps {

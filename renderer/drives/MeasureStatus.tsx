@@ -1,7 +1,7 @@
 import { Flex, Progress, Text } from '@radix-ui/themes';
 import type { ReactNode } from 'react';
 import { describeStage } from '../../app/protocol/drives';
-import { Notice } from './Notice';
+import { Notice } from '../shared/Notice';
 import type { MeasurementState } from './useMeasurement';
 
 /** How far a speed test is, or why it failed. */

@@ -8,7 +8,7 @@ import { DriveTable, presentFolders } from './DriveTable';
 import { isDamaged } from './health';
 import { MeasureStatus } from './MeasureStatus';
 import { MoveDialog, type Move } from './MoveDialog';
-import { Warnings } from './Notice';
+import { Warnings } from '../shared/Notice';
 import { releasedBytes } from './PlanPicture';
 import { RemoveButton } from './RemoveButton';
 import { isHalted, TaskStatus } from './TaskStatus';

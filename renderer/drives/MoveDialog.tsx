@@ -13,11 +13,11 @@ import {
   type ArrangementProps,
 } from './arrangement';
 import { DrivePicker } from './DrivePicker';
-import { Notice } from './Notice';
+import { Notice } from '../shared/Notice';
 import { canCarryOut, PlanEditor } from './PlanEditor';
 import { releasedBytes } from './PlanPicture';
 import { SpeedTest } from './SpeedTest';
-import { useAction } from './useAction';
+import { useAction } from '../shared/useAction';
 
 export type Move = { kind: 'change' } | { kind: 'replace' | 'retire'; drive: DriveInfo };
 

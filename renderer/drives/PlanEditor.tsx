@@ -6,7 +6,7 @@ import { formatByteRate, formatBytes } from '../shared/format';
 import type { Query } from '../shared/useQuery';
 import type { ArrangementProps } from './arrangement';
 import { Figure } from '../shared/Figure';
-import { Notice } from './Notice';
+import { Notice } from '../shared/Notice';
 import { PlanPicture } from './PlanPicture';
 
 export function canCarryOut({ data, loading }: Query<StorePlan>): boolean {

@@ -8,7 +8,7 @@ import { foldersOf, withDrive, type ArrangementProps } from './arrangement';
 import { Bar } from './Bar';
 import { DriveName } from './DriveName';
 import { MeasureStatus } from './MeasureStatus';
-import { Warnings } from './Notice';
+import { Warnings } from '../shared/Notice';
 import { useMeasurement } from './useMeasurement';
 
 function SpeedChart({ speeds }: { speeds: DriveSpeed[] }): ReactElement {

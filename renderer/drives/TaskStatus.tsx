@@ -7,7 +7,7 @@ import { formatByteRate, formatBytes, formatDuration } from '../shared/format';
 import { attempt } from '../shared/toasts';
 import { cancelCheck, useChecks } from './checks';
 import { LimitField } from './LimitField';
-import { Notice } from './Notice';
+import { Notice } from '../shared/Notice';
 
 const DOING = { install: 'Installing', move: 'Moving', verify: 'Verifying', repair: 'Repairing' };
 

@@ -1,7 +1,7 @@
 import { Button, Flex } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import { Notice } from '../drives/Notice';
-import { useAction } from '../drives/useAction';
+import { Notice } from '../shared/Notice';
+import { useAction } from '../shared/useAction';
 import { client } from '../shared/client';
 import { useGpuStatus } from '../shared/DeviceSelect';
 

@@ -1,6 +1,6 @@
 import { Button } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import { Notice } from '../drives/Notice';
+import { Notice } from '../shared/Notice';
 import { useModels } from '../shared/models';
 import { InstallCard } from './InstallCard';
 import { StepPage } from './StepPage';

@@ -2,7 +2,7 @@ import { Button, Flex, RadioCards, Text, TextField } from '@radix-ui/themes';
 import { CloudDownload, FolderOpen, Sprout, Waves, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ReactElement } from 'react';
 import { KIMI_K3, STARTER_MODEL, type ModelSource } from '../../app/protocol/models';
-import { Notice } from '../drives/Notice';
+import { Notice } from '../shared/Notice';
 import { bridge } from '../shared/bridge';
 import { useModels } from '../shared/models';
 import { attempt } from '../shared/toasts';

@@ -1,8 +1,8 @@
 import { Button, Card } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import { Notice } from '../drives/Notice';
+import { Notice } from '../shared/Notice';
 import { canCarryOut, PlanEditor } from '../drives/PlanEditor';
-import { useAction } from '../drives/useAction';
+import { useAction } from '../shared/useAction';
 import { DeviceRow } from '../settings/DeviceRow';
 import { client } from '../shared/client';
 import { useQuery } from '../shared/useQuery';

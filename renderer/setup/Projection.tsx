@@ -4,7 +4,7 @@ import type { Bottleneck, MemorySplit } from '../../app/protocol/engine';
 import type { StorePlan } from '../../app/protocol/models';
 import { Bar, Swatch } from '../drives/Bar';
 import { Figure } from '../shared/Figure';
-import { Notice } from '../drives/Notice';
+import { Notice } from '../shared/Notice';
 import { folderName, formatBytes, formatDuration, formatTokenRate } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
 import type { InspectedSource } from './wizard';

@@ -1,7 +1,7 @@
 import { Button, Card, DataList, Dialog, Flex, Spinner, Text, TextField } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
 import type { SourceInfo } from '../../app/protocol/models';
-import { Notice } from '../drives/Notice';
+import { Notice } from '../shared/Notice';
 import { formatBytes, formatCount, formatQuantity } from '../shared/format';
 import type { Query } from '../shared/useQuery';
 import { useWizard } from './wizard';

@@ -2,7 +2,7 @@
 // the CPU is faster. MODEL names `tiny` for the first, and a real model for the others.
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
-import type { ModelLayout } from '../../app/engine/native';
+import type { ModelLayout } from '../../app/addon';
 import { compareLogits, logitsOf, tinyCase, type Setup } from '../../app/gpu/testing/accuracy';
 import { fromRoot } from '../../e2e/harness';
 import { modelName, startServices } from './installed-model';

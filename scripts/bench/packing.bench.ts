@@ -1,6 +1,6 @@
 // Packs and unpacks every BF16 matrix of one small safetensors file, which CHECKPOINT names.
 import { expect, test } from '@playwright/test';
-import { native } from '../../app/engine/native';
+import { native } from '../../app/addon';
 import { readTensors } from '../../app/synthetic/testing/safetensors';
 
 test('bits a weight, and the round trip', async () => {

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import prettyBytes from 'pretty-bytes';
-import { writeReleaseStandIn } from '../../app/models/testing/release.js';
+import { writeReleaseStandIn } from '../../app/checkpoint/testing/release.js';
 import { measureCli } from './measured-cli.js';
 
 const [release] = process.argv.slice(2);

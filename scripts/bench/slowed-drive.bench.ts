@@ -2,7 +2,7 @@
 // bytes a second as a part of the caps' sum. The app must be closed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from '@playwright/test';
-import { nowSeconds, sumBy } from '../../app/engine/numbers';
+import { nowSeconds, sumBy } from '../../app/base/numbers';
 import { startEngine } from '../../app/engine/service';
 import { startGpu } from '../../app/gpu/service';
 import { modelName, startServices } from './installed-model';

@@ -1,6 +1,6 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { createHash } from 'node:crypto';
-import { migrate } from '../../host/database';
+import { migrate } from '../../base/database';
 import { reasoningOf, textParts, type ChatMessage, type RequestedCall } from '../../text/messages';
 
 const KEPT_REPLIES = 2000;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { BatchService } from '../../batch/service';
 import { CHAT_URL, TEXT_URL } from '../../completion/openai-request';
-import type { HostContext } from '../../host/context';
-import { migrate } from '../../host/database';
+import type { HostContext } from '../../base/context';
+import { migrate } from '../../base/database';
 import type { ModelsService } from '../../models/service';
 import { batchCalls, type JobSummary } from '../../protocol/batch';
 import { errorMessage } from '../../protocol/messages';

@@ -3,8 +3,8 @@ import { createWriteStream, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { HostContext } from '../../host/context';
-import { migrate } from '../../host/database';
+import type { HostContext } from '../../base/context';
+import { migrate } from '../../base/database';
 import { notFound } from '../errors';
 
 export interface StoredFile {

@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LENGTH_BYTES } from '../../models/safetensors';
+import { LENGTH_BYTES } from '../../checkpoint/safetensors';
 import { decoderFolder } from '../../text/testing/decoders';
 
 const CALL = '{"name":"weather","arguments":{"city":"Oslo"}}';

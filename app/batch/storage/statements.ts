@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import { transaction } from '../../host/database';
+import { transaction } from '../../base/database';
 
 type Value = string | number | null;
 

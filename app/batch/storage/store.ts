@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { migrate } from '../../host/database';
+import { migrate } from '../../base/database';
 import { JobStore } from './jobs';
 import { RequestStore } from './requests';
 import { ResultStore } from './results';

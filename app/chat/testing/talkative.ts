@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LENGTH_BYTES } from '../../models/safetensors';
+import { LENGTH_BYTES } from '../../checkpoint/safetensors';
 
 const HEAD = {
   shard: 'model-00010-of-000012.safetensors',

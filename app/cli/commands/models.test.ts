@@ -6,7 +6,7 @@ import {
   decoderFixture,
   tensorsIn,
   writeShards,
-} from '../../models/testing/checkpoints';
+} from '../../checkpoint/testing/checkpoints';
 import { installCheckpoint, installThrough, makeDrives } from '../../models/testing/install';
 import { findStores } from '../../store/discovery';
 import { readLayout } from '../../store/layout';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { range } from '../../models/config-fields';
+import { range } from '../../base/numbers';
 import { floatsOf, mxfp4Of, readTensors } from '../../synthetic/testing/safetensors';
 
 type Vector = number[];

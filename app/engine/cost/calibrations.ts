@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { migrate } from '../../host/database';
+import { migrate } from '../../base/database';
 import type { Device } from '../../protocol/gpu';
 import type { Figure, Observation } from './observe';
 

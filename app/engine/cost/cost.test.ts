@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { testContext } from '../../host/testing/host';
 import { planMemory } from '../memory/plan';
-import type { Counters } from '../native';
+import type { Counters } from '../../addon';
 import { cases, request, startServices, startWithTiny } from '../testing/harness';
 import { kimiOnReferenceMac } from '../testing/kimi';
 import { assumedMachine, type CostBasis } from './basis';

@@ -1,5 +1,5 @@
 import type { Bottleneck, DriveSpeed } from '../../protocol/engine';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 
 export interface ReadRate {
   bytesPerSecond: number;

@@ -1,5 +1,5 @@
-import type { Counters, WeightBudget } from '../native';
-import { clamp, sumBy } from '../numbers';
+import type { Counters, WeightBudget } from '../../addon';
+import { clamp, sumBy } from '../../base/numbers';
 import type { CostBasis, MachineFigures } from './basis';
 import { cachedFraction, independentTokens, type Routing } from './routing';
 import { computeCost, productSeconds, type Product, type StepLoad } from './step';

@@ -8,7 +8,7 @@ import {
   workBytes,
 } from '../memory/footprint';
 import { spareBytes } from '../memory/plan';
-import { clamp } from '../numbers';
+import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
 import { attendedTokens, planStep, type StepCost } from './step';
 

@@ -2,7 +2,7 @@ import type { ChatProjection, JobProjection } from '../../protocol/engine';
 import type { Workload } from '../generation';
 import { ONE_ROW, workBytes } from '../memory/footprint';
 import { budgetTooSmall, spareBytes } from '../memory/plan';
-import { clamp } from '../numbers';
+import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
 import { cohortBytes, decodeCost, promptCost, type Cohort } from './phases';
 import type { StepCost } from './step';

@@ -1,5 +1,5 @@
 import type { ModelShape } from '../../protocol/engine';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 
 /** How far a model's choice of experts is from uniform, for which all three are 1. */
 export interface Routing {

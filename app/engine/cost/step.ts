@@ -1,7 +1,7 @@
 import type { Bottleneck } from '../../protocol/engine';
 import { planMemory, type Demand, type MemoryPlan } from '../memory/plan';
-import type { WeightBudget } from '../native';
-import { sumBy } from '../numbers';
+import type { WeightBudget } from '../../addon';
+import { sumBy } from '../../base/numbers';
 import type { CostBasis } from './basis';
 import { readRate } from './drives';
 import { distinctExperts, hitRate } from './routing';

@@ -1,4 +1,4 @@
-import { clamp } from '../numbers';
+import { clamp } from '../../base/numbers';
 
 /** The part of the decoding time that may be lost on drafts that fail. */
 const STAKE = 0.012;

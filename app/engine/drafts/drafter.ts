@@ -2,7 +2,7 @@ import type { ModelText } from '../../text/model-text';
 import type { MachineFigures } from '../cost/basis';
 import type { LoadedModel } from '../loaded-model';
 import { sequenceBytes, workBytes } from '../memory/footprint';
-import { commonLength } from '../numbers';
+import { commonLength } from '../../base/numbers';
 import { chancesOf, likeliest } from '../sampling';
 
 /** It reads between half of this and all of it, counted in the large model's tokens. */

@@ -2,7 +2,7 @@ import { errorMessage } from '../../protocol/messages';
 import type { CostBasis } from '../cost/basis';
 import type { TimedStep } from '../cost/observe';
 import { MAX_STEP_ROWS, ONE_ROW, workBytes } from '../memory/footprint';
-import { nowSeconds, sumBy } from '../numbers';
+import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import { rowCount, samples, type Entry } from '../steps/schedule';
 import { Acceptance, type Proposal } from './acceptance';

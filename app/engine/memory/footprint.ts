@@ -1,5 +1,5 @@
 import type { ModelShape } from '../../protocol/engine';
-import { clamp } from '../numbers';
+import { clamp } from '../../base/numbers';
 
 /** More rows gain nothing, as compute then far outlasts the reads, and a Stop would lose more. */
 export const MAX_STEP_ROWS = 2048;

@@ -1,8 +1,8 @@
 import prettyBytes from 'pretty-bytes';
 import type { MemorySplit, ModelShape } from '../../protocol/engine';
 import { InvalidInput } from '../../text/validation';
-import type { WeightBudget } from '../native';
-import { clamp } from '../numbers';
+import type { WeightBudget } from '../../addon';
+import { clamp } from '../../base/numbers';
 import { ONE_ROW, sequenceBytes, workBytes } from './footprint';
 
 export interface Allowance {

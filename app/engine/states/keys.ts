@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { device, trunk, type Numerics } from '../../protocol/gpu';
-import { native } from '../native';
+import { native } from '../../addon';
 
 /** States can stand in for one another only if all of this is the same. */
 export function stateIdentity(revision: string, numerics: Numerics): string {

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { rename, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { HostContext } from '../../host/context';
-import { migrate } from '../../host/database';
+import type { HostContext } from '../../base/context';
+import { migrate } from '../../base/database';
 import type { StateUsage } from '../../protocol/engine';
 import { errorMessage } from '../../protocol/messages';
 import type { Totals } from '../snapshot';

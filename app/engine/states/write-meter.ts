@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { migrate } from '../../host/database';
+import { migrate } from '../../base/database';
 
 /** Spares the SSD that holds the data folder. */
 export const DAILY_LIMIT_BYTES = 500e9;

@@ -3,7 +3,7 @@ import { decodeCost, promptCost } from '../cost/phases';
 import { ONE_ROW, sequenceBytes, workBytes } from '../memory/footprint';
 import { budgetTooSmall, spareBytes, type Allowance } from '../memory/plan';
 import { HEADROOM_BYTES } from '../memory/process-size';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import { bestShare, canFork, MAX_PREFIXES } from './prefixes';
 import type { Sequences } from './sequences';

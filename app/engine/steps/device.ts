@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { GpuService } from '../../gpu/service';
-import type { GpuOptions, NativeEngine } from '../native';
+import type { GpuOptions, NativeEngine } from '../../addon';
 
 /** Keeps one engine on the device that each turn asks for, and reports a GPU that fails. */
 export class DeviceSwitch {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Numerics } from '../../protocol/gpu';
-import { commonLength } from '../numbers';
+import { commonLength } from '../../base/numbers';
 import type { Run } from '../run';
 
 /** Tokens that several requests start with, computed once and held for them to fork. */

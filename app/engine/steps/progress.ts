@@ -2,7 +2,7 @@ import type { GenerationStatus } from '../../protocol/engine';
 import type { CostBasis } from '../cost/basis';
 import { promptCost } from '../cost/phases';
 import type { StepListener } from '../loaded-model';
-import { nowSeconds, sumBy } from '../numbers';
+import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Totals } from '../snapshot';
 import type { Entry } from './schedule';
 

@@ -10,7 +10,7 @@ import { ONE_ROW, sequenceBytes, WORK_SHARE, workBytes } from '../memory/footpri
 import { planMemory, spareBytes, type MemoryPlan } from '../memory/plan';
 import type { Pressure } from '../memory/pressure';
 import { ProcessSize } from '../memory/process-size';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import type { Totals } from '../snapshot';
 import type { SavedStates } from '../states/saved-states';

@@ -2,7 +2,7 @@ import type { ModelShape } from '../../protocol/engine';
 import { attendedTokens, type StepLoad } from '../cost/step';
 import { MAX_STEP_ROWS, ONE_ROW, rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
 import type { Demand } from '../memory/plan';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 
 /** One run's part in a step: its next `rows` tokens, then guesses at those that follow. */

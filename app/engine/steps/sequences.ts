@@ -1,6 +1,6 @@
 import type { LoadedModel } from '../loaded-model';
 import { sequenceBytes } from '../memory/footprint';
-import { sumBy } from '../numbers';
+import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import { stateIdentity } from '../states/keys';
 import type { SavedState, SavedStates } from '../states/saved-states';

@@ -17,11 +17,11 @@ import { blobsOf } from '../../store/layer-table';
 import { startSystem } from '../../system/service';
 import { fixtures, scratchFolder, tinyCheckpoint } from '../../testing/folders';
 import { startText } from '../../text/service';
-import { modelShape } from '../cost/shape';
+import { modelShape } from '../../checkpoint/shape';
 import type { Generate, GenerationRequest } from '../generation';
 import { spareBytes } from '../memory/plan';
 import { processBytes } from '../memory/process-size';
-import { native } from '../native';
+import { native } from '../../addon';
 import { startEngine } from '../service';
 
 const call = { signal: new AbortController().signal, report: () => {} };

@@ -1,7 +1,7 @@
-import { parseConfig } from '../../models/config';
+import { parseConfig } from '../../checkpoint/config';
 import { kimiConfig } from '../../synthetic/config';
 import { referenceMac } from '../cost/basis';
-import { modelShape } from '../cost/shape';
+import { modelShape } from '../../checkpoint/shape';
 
 export function kimiOnReferenceMac(config = kimiConfig({})) {
   return referenceMac(modelShape(parseConfig(config).architecture));

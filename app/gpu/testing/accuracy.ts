@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { native, type EngineOptions, type ModelLayout } from '../../engine/native';
+import { native, type EngineOptions, type ModelLayout } from '../../addon';
 import { floatsOf, readTensors } from '../../synthetic/testing/safetensors';
 import { gpuFiles } from '../files';
 

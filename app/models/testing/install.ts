@@ -6,9 +6,9 @@ import { createStore, describeStore, installShards } from '../../store/install';
 import { readLayout } from '../../store/layout';
 import type { Work } from '../../store/work';
 import { scratchFolder, tinyCheckpoint } from '../../testing/folders';
-import { openFolderSource } from '../folder-source';
-import { inspect } from '../inspection';
-import type { CheckpointSource } from '../source';
+import { openFolderSource } from '../../checkpoint/folder-source';
+import { inspect } from '../../checkpoint/inspection';
+import type { CheckpointSource } from '../../checkpoint/source';
 
 /** The reference Mac's drives, which tests use in place of measured speeds. */
 export const REFERENCE_SPEEDS = [13.6e9, 7.1e9, 7.1e9, 5.7e9];

@@ -1,4 +1,4 @@
-import type { Counters } from '../../engine/native';
+import type { Counters } from '../../addon';
 import type { EngineSnapshot } from '../../engine/snapshot';
 import { Recorder } from '../recorder';
 import { NO_DRIVE_WORK } from '../sample';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ALIGNMENT, native, type LayerLayout, type ModelLayout } from '../../engine/native';
-import { sha256 } from '../files';
+import { ALIGNMENT, native, type LayerLayout, type ModelLayout } from '../../addon';
+import { sha256 } from '../../base/files';
 
 export function extentsOf({ extents }: LayerLayout) {
   return Array.from({ length: extents.length / 5 }, (_, n) => {

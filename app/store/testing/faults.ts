@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, renameSync, truncateSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ModelLayout } from '../../engine/native';
+import type { ModelLayout } from '../../addon';
 import { extentsOf } from './contents';
 
 export function overwrite(path: string, offset: number, bytes: Buffer) {

@@ -1,11 +1,11 @@
-import type { ModelShape } from '../../protocol/engine';
+import type { ModelShape } from '../protocol/engine';
 import {
   native,
   type Architecture,
   type DecoderArchitecture,
   type KimiArchitecture,
   type WeightSizes,
-} from '../native';
+} from '../addon';
 
 type Work = Pick<
   ModelShape,

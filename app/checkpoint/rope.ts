@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { contextLength, positive, range, readFields, unsupported } from './config-fields';
+import { range } from '../base/numbers';
+import { contextLength, positive, readFields, unsupported } from './config-fields';
 
 const scaling = z.object({
   rope_type: z.enum(['default', 'linear', 'llama3']).optional(),

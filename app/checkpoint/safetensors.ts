@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject, parseJson } from './json';
+import { isObject, parseJson } from '../base/json';
 import type { CheckpointSource } from './source';
 
 /** The format's own limit. Kimi K3's headers are under 1 MB. */

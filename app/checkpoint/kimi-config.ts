@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { KimiArchitecture } from '../engine/native';
+import { range } from '../base/numbers';
+import type { KimiArchitecture } from '../addon';
 import type { FamilyConfig } from './config';
 import {
   contextLength,
   expertCount,
   layerCount,
   positive,
-  range,
   readFields,
   tokenIds,
   unsupported,

@@ -16,7 +16,7 @@ import {
   tensorsIn,
   writeShards,
 } from './testing/checkpoints';
-import { installCheckpoint, REFERENCE_SPEEDS, unwatched } from './testing/install';
+import { installCheckpoint, REFERENCE_SPEEDS, unwatched } from '../models/testing/install';
 import { writeReleaseStandIn } from './testing/release';
 
 const small = decoderFixture('qwen3-moe');

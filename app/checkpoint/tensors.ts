@@ -1,6 +1,6 @@
-import type { DecoderArchitecture, KimiArchitecture } from '../engine/native';
+import { range } from '../base/numbers';
+import type { DecoderArchitecture, KimiArchitecture } from '../addon';
 import type { ModelConfig } from './config';
-import { range } from './config-fields';
 import { MXFP4_GROUP } from './kimi-config';
 
 export interface ExpectedTensor {

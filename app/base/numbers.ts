@@ -1,5 +1,13 @@
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
 export function sumBy<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + amountOf(item), 0);
+}
+
+export function range(count: number): number[] {
+  return Array.from({ length: count }, (_, index) => index);
 }
 
 /** `least` wins if the bounds cross. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Architecture } from '../engine/native';
+import type { Architecture } from '../addon';
 import { readFields, tokenIds } from './config-fields';
 import { DECODER_TYPES, parseDecoderConfig } from './decoder-config';
 import { parseKimiConfig } from './kimi-config';

@@ -1,6 +1,6 @@
+import { range } from '../base/numbers';
 import { parseConfig, type ModelConfig } from './config';
-import { range } from './config-fields';
-import { isObject, parseJson, type JsonObject } from './json';
+import { isObject, parseJson, type JsonObject } from '../base/json';
 import { layerRecipe, type LayerRecipe } from './recipes';
 import { readHeader, type ShardHeader } from './safetensors';
 import { describeSource, type CheckpointSource } from './source';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
+import { sum } from '../base/numbers';
 import type { ModelSource, SourceInfo, WeightSummary } from '../protocol/models';
-import { inLanes } from '../store/lanes';
-import { sum } from '../store/placement';
+import { inParallel } from '../base/parallel';
 import { Checkpoint, readSmallFile } from './checkpoint';
 import type { CheckpointSource } from './source';
 
@@ -46,7 +46,7 @@ export async function inspect(source: CheckpointSource, signal: AbortSignal): Pr
     experts: architecture.experts,
     chosenExperts: architecture.chosenExperts,
   };
-  await inLanes(checkpoint.layers, async (layer) => {
+  await inParallel(checkpoint.layers, async (layer) => {
     const { blobs, tensors, experts } = await checkpoint.recipe(layer, signal);
     const sizes = (blobBytes[layer] = blobs.map(({ bytes }) => bytes));
     const embedding = tensors['embed_tokens.weight']?.panels ?? [];

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { DecoderArchitecture } from '../engine/native';
+import { range } from '../base/numbers';
+import type { DecoderArchitecture } from '../addon';
 import type { FamilyConfig } from './config';
 import {
   contextLength,
   expertCount,
   layerCount,
   positive,
-  range,
   readFields,
   unsupported,
   width,

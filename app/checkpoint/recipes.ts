@@ -1,6 +1,6 @@
-import type { ExpertLayout, ExpertMatrix, KimiArchitecture, TrunkTensor } from '../engine/native';
+import { range } from '../base/numbers';
+import type { ExpertLayout, ExpertMatrix, KimiArchitecture, TrunkTensor } from '../addon';
 import type { ModelConfig } from './config';
-import { range } from './config-fields';
 import type { ShardTensor } from './safetensors';
 import { expertParts, expertsIn, trunkTensors, type ExpectedTensor } from './tensors';
 

@@ -23,7 +23,3 @@ export function readFields<Schema extends z.ZodType>(
   const reason = message.replace(/^Invalid (input|option): /, '').toLowerCase();
   throw unsupported(path.join('.') || 'its content', input, reason);
 }
-
-export function range(count: number): number[] {
-  return Array.from({ length: count }, (_, index) => index);
-}

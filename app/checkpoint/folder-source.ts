@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { open, readdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { onDrive } from '../drives/errors';
-import { readFully } from '../store/files';
+import { readFully } from '../base/files';
 import type { CheckpointSource } from './source';
 
 const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
