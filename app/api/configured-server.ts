@@ -1,5 +1,6 @@
 import type { HostContext } from '../base/context';
 import { migrate } from '../base/database';
+import { Mutex } from '../base/mutex';
 import {
   DEFAULT_PORT,
   LOOPBACK,
@@ -17,12 +18,12 @@ const DEFAULTS: ServerSettings = {
   network: false,
 };
 
-/** The server that Settings switches on. Its starts and stops take turns. */
+/** The server that Settings switches on. */
 export class ConfiguredServer {
   private settings: ServerSettings;
   private server: Server | null = null;
   private problem: string | null = null;
-  private turn = Promise.resolve();
+  private readonly restarts = new Mutex();
 
   constructor(
     private readonly context: HostContext,
@@ -39,7 +40,7 @@ export class ConfiguredServer {
   }
 
   async status(): Promise<ServerStatus> {
-    await this.turn;
+    await this.restarts.idle();
     return this.current();
   }
 
@@ -57,7 +58,7 @@ export class ConfiguredServer {
   }
 
   async stop(): Promise<void> {
-    await this.turn;
+    await this.restarts.idle();
     await this.server?.close();
   }
 
@@ -66,13 +67,13 @@ export class ConfiguredServer {
   }
 
   private restart(): void {
-    this.turn = this.turn
-      .then(() => this.apply())
-      .catch((error: unknown) => {
+    void this.restarts.run(async () => {
+      await this.apply().catch((error: unknown) => {
         this.problem = errorMessage(error);
         this.context.log(this.problem);
-      })
-      .then(() => this.context.emit('api.changed', this.current()));
+      });
+      this.context.emit('api.changed', this.current());
+    });
   }
 
   private async apply(): Promise<void> {

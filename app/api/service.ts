@@ -6,14 +6,14 @@ import type { ModelsService } from '../models/service';
 import type { apiCalls, Listening } from '../protocol/api';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
+import { OpenRequests } from './answers/open-requests';
 import { PastReplies } from './answers/past-replies';
-import { AnswerQueue } from './answers/queue';
 import { Batches } from './batches/batches';
 import { Files } from './batches/files';
 import { ConfiguredServer } from './configured-server';
 import type { Server } from './http/server';
 
-interface Needs {
+interface Dependencies {
   system: SystemService;
   models: ModelsService;
   text: TextService;
@@ -21,18 +21,21 @@ interface Needs {
   batch: BatchService;
 }
 
-export function startApi(context: HostContext, needs: Needs): Service<typeof apiCalls> {
+export function startApi(
+  context: HostContext,
+  dependencies: Dependencies,
+): Service<typeof apiCalls> {
   const replies = new PastReplies(context.database);
-  const queue = new AnswerQueue({ ...needs, replies }, needs.system);
+  const requests = new OpenRequests({ ...dependencies, replies }, dependencies.system);
   const files = new Files(context);
-  const batches = new Batches(context, needs, files);
+  const batches = new Batches(context, dependencies, files);
   const stopListening = context.on('batch.deleted', ({ job }) => batches.forget(job));
 
   async function listen(listening: Listening): Promise<Server> {
     // Most runs never serve, and need not spend time and memory on loading the framework.
     const { startServer } = await import('./http/server');
-    const tools = { models: needs.models, log: context.log, queue, files, batches };
-    return startServer(tools, listening);
+    const { models } = dependencies;
+    return startServer({ models, log: context.log, requests, files, batches }, listening);
   }
   const configured = new ConfiguredServer(context, listen);
 
@@ -54,7 +57,7 @@ export function startApi(context: HostContext, needs: Needs): Service<typeof api
     async stop() {
       stopListening();
       await configured.stop();
-      await queue.stop();
+      await requests.stop();
     },
   };
 }

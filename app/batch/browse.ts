@@ -1,10 +1,10 @@
 import { readReply } from '../completion/reply-reader';
 import type { RequestState, ResultDetail, ResultRow } from '../protocol/batch';
 import type { Reply } from '../text/model-text';
-import type { RunTools } from './job-run';
+import type { Dependencies } from './job-run';
 import { promptText, readRequest } from './request-body';
 import { outcomeOf } from './result';
-import type { Runner } from './runner';
+import type { JobQueue } from './job-queue';
 import type { StoredRequest } from './storage/requests';
 import { tokenize } from './tokenize';
 
@@ -21,15 +21,15 @@ const folded = (text: string): string => text.normalize().toLowerCase();
 /** Reads a job's requests and results for the table, its search and its detail view. */
 export class Browser {
   constructor(
-    private readonly tools: RunTools,
-    private readonly runner: Runner,
+    private readonly dependencies: Dependencies,
+    private readonly queue: JobQueue,
   ) {}
 
   async search(
     { job, text, state }: { job: string; text: string; state?: RequestState },
     signal: AbortSignal,
   ): Promise<number[]> {
-    const { jobs, requests } = this.tools.store;
+    const { jobs, requests } = this.dependencies.store;
     const wanted = folded(text.trim());
     const matches = (request: StoredRequest): boolean => {
       const { answer, error } = outcomeOf(request);
@@ -46,13 +46,13 @@ export class Browser {
 
   rows(job: string, positions: number[]): ResultRow[] {
     return positions.map((position) => {
-      const row = this.fullRow(job, this.tools.store.requests.get(job, position));
+      const row = this.fullRow(job, this.dependencies.store.requests.get(job, position));
       return { ...row, prompt: excerpt(row.prompt), answer: excerpt(row.answer) };
     });
   }
 
   async detail(job: string, position: number): Promise<ResultDetail> {
-    const request = this.tools.store.requests.get(job, position);
+    const request = this.dependencies.store.requests.get(job, position);
     const { reasoning, promptTokens, finishReason } = outcomeOf(request);
     const { origin, device, trunk, problem } = request;
     const seed = problem === null ? (readRequest(request).body.seed ?? null) : null;
@@ -69,15 +69,15 @@ export class Browser {
     return {
       position,
       customId,
-      state: this.runner.runs(job, position) ? 'running' : storedState(request),
+      state: this.queue.runs(job, position) ? 'running' : storedState(request),
       prompt: promptText(request),
       answer: error || answer,
-      outputTokens: outputTokens || this.tools.store.results.tokens(job, position).length,
+      outputTokens: outputTokens || this.dependencies.store.results.tokens(job, position).length,
     };
   }
 
   private async textSoFar(job: string, request: StoredRequest): Promise<Reply | undefined> {
-    const { store, openModel } = this.tools;
+    const { store, openModel } = this.dependencies;
     const sampled = store.results.tokens(job, request.position);
     if (sampled.length === 0) return undefined;
     const { model: name, createdAt } = store.jobs.get(job);

@@ -2,8 +2,8 @@ import type { Schedule } from '../protocol/batch';
 import type { CheckedJob } from './check';
 import { importResults } from './exports/cluster';
 import { rewriteOutput } from './exports/output-file';
-import type { RunTools } from './job-run';
-import type { Runner } from './runner';
+import type { Dependencies } from './job-run';
+import type { JobQueue } from './job-queue';
 import type { StoredJob } from './storage/jobs';
 import type { BatchStore } from './storage/store';
 
@@ -12,10 +12,10 @@ export class Controls {
   private readonly store: BatchStore;
 
   constructor(
-    private readonly tools: RunTools,
-    private readonly runner: Runner,
+    private readonly dependencies: Dependencies,
+    private readonly queue: JobQueue,
   ) {
-    this.store = tools.store;
+    this.store = dependencies.store;
   }
 
   /** Goes on with an earlier job instead, if it has the same requests and the same output file. */
@@ -41,7 +41,7 @@ export class Controls {
 
   async cancel(id: string): Promise<void> {
     await this.halt(id, 'cancelled', ['queued', 'paused']);
-    this.tools.engine.discardJobStates(id);
+    this.dependencies.engine.discardJobStates(id);
   }
 
   async resume(id: string): Promise<void> {
@@ -49,8 +49,8 @@ export class Controls {
     if (state === 'done') return;
     if (trial) return this.change(id, () => this.enqueue(id, false));
     this.enqueue(id, false);
-    await this.runner.review();
-    this.tools.changed(id);
+    await this.queue.review();
+    this.dependencies.changed(id);
   }
 
   retry(id: string): Promise<void> {
@@ -63,14 +63,14 @@ export class Controls {
     });
   }
 
-  /** Only a new deadline needs a new plan; the runner looks at the rest by itself. */
+  /** Only a new deadline needs a new plan; the queue looks at the rest by itself. */
   async reschedule(id: string, schedule: Schedule): Promise<void> {
     const job = this.store.jobs.get(id);
     const store = (): void => this.store.jobs.configure(id, { ...job, schedule });
     if (schedule.deadline !== job.schedule.deadline) return this.change(id, store);
     store();
-    await this.runner.review();
-    this.tools.changed(id);
+    await this.queue.review();
+    this.dependencies.changed(id);
   }
 
   importResults(id: string, path: string): ReturnType<typeof importResults> {
@@ -81,7 +81,7 @@ export class Controls {
       const { state, requests, succeeded, failed } = jobs.get(id);
       if (state !== 'done' && succeeded + failed === requests) {
         jobs.setState(id, 'done');
-        this.tools.engine.discardJobStates(id);
+        this.dependencies.engine.discardJobStates(id);
       }
       await rewriteOutput(this.store, id);
       return counts;
@@ -92,8 +92,8 @@ export class Controls {
     const { jobs, requests } = this.store;
     const job = jobs.get(id);
     jobs.setState(id, 'hidden');
-    await this.runner.review();
-    this.tools.engine.discardJobStates(id);
+    await this.queue.review();
+    this.dependencies.engine.discardJobStates(id);
     await requests.remove(job);
     jobs.remove(id);
   }
@@ -117,19 +117,19 @@ export class Controls {
 
   private enqueue(id: string, trial: boolean): void {
     this.store.jobs.enqueue(id, trial);
-    this.runner.adopt(id);
+    this.queue.adopt(id);
   }
 
   private async halt(id: string, to: 'paused' | 'cancelled', from: string[]): Promise<void> {
     if (!from.includes(this.store.jobs.get(id).state)) return;
     this.store.jobs.setState(id, to);
-    this.tools.changed(id);
-    await this.runner.review();
+    this.dependencies.changed(id);
+    await this.queue.review();
   }
 
   private async change<Result>(id: string, work: () => Promise<Result> | Result): Promise<Result> {
-    const result = await this.runner.whileStopped(id, work);
-    this.tools.changed(id);
+    const result = await this.queue.whileStopped(id, work);
+    this.dependencies.changed(id);
     return result;
   }
 }

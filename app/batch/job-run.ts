@@ -1,6 +1,6 @@
 import { complete } from '../completion/complete';
 import { responseBody } from '../completion/openai-response';
-import type { Holdup, Lane } from '../engine/generation';
+import type { Holdup, BackgroundWork } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import type { Forecast } from '../protocol/batch';
 import type { GenerationStatus } from '../protocol/engine';
@@ -15,7 +15,7 @@ import type { StoredJob } from './storage/jobs';
 import type { BatchStore } from './storage/store';
 import { tokenize, type JobModel } from './tokenize';
 
-export interface RunTools {
+export interface Dependencies {
   store: BatchStore;
   engine: EngineService;
   system: SystemService;
@@ -50,10 +50,10 @@ export class JobRun {
 
   constructor(
     readonly job: StoredJob,
-    private readonly tools: RunTools,
+    private readonly dependencies: Dependencies,
     private readonly onProgress: () => void,
   ) {
-    this.activity = tools.system.beginActivity(job.name);
+    this.activity = dependencies.system.beginActivity(job.name);
     this.outcome = this.run()
       .catch((error: unknown) => this.fail(error))
       .then(() => {
@@ -70,45 +70,57 @@ export class JobRun {
   }
 
   private async run(): Promise<void> {
-    const { job, tools } = this;
+    const { job, dependencies } = this;
     const { signal } = this.stopRequest;
-    await rewriteOutput(tools.store, job.id);
-    const pending = tools.store.requests.pending(job);
+    await rewriteOutput(dependencies.store, job.id);
+    const pending = dependencies.store.requests.pending(job);
     this.left = pending.length;
     if (pending.length === 0) return;
-    const model = await tools.openModel(job.model);
-    const plan = engineJob(job, tools.store.requests.backlog(job.id));
+    const model = await dependencies.openModel(job.model);
+    const plan = engineJob(job, dependencies.store.requests.backlog(job.id));
     plan.workload.requests = pending.length;
-    const lane = await planned(plan, (fitting) => tools.engine.openLane(fitting, job.id));
-    const watch = setInterval(() => this.noteHoldup(lane.holdup()), HOLDUP_INTERVAL_MS);
+    const background = await planned(plan, (fitting) =>
+      dependencies.engine.openBackground(fitting, job.id),
+    );
+    const watch = setInterval(() => this.noteHoldup(background.holdup()), HOLDUP_INTERVAL_MS);
     const halted = new Promise((resolve) => {
       if (signal.aborted) resolve(undefined);
       signal.addEventListener('abort', resolve);
     });
-    const work = this.feed(lane, model, pending);
+    const work = this.feed(background, model, pending);
     await Promise.race([work, halted]).finally(() => clearInterval(watch));
-    await (this.left > 0 && this.keepsStates ? lane.pause() : lane.close());
+    await (this.left > 0 && this.keepsStates ? background.pause() : background.close());
     await work;
   }
 
   /** Keeps twice the planned width submitted, so that a request joins whenever one ends. */
-  private async feed(lane: Lane, model: JobModel, pending: number[]): Promise<void> {
+  private async feed(
+    background: BackgroundWork,
+    model: JobModel,
+    pending: number[],
+  ): Promise<void> {
     const pace = pacer();
     const queue = pending.values();
     const worker = async (): Promise<void> => {
       for (const position of queue) {
         if (this.stopRequest.signal.aborted) return;
-        await this.runRequest(lane, model, position).catch((error: unknown) => this.fail(error));
+        await this.runRequest(background, model, position).catch((error: unknown) =>
+          this.fail(error),
+        );
         await pace();
       }
     };
-    const workers = Math.min(pending.length, 2 * lane.projection.width);
+    const workers = Math.min(pending.length, 2 * background.projection.width);
     await Promise.all([this.updateForecast(), ...Array.from({ length: workers }, worker)]);
   }
 
-  private async runRequest(lane: Lane, model: JobModel, position: number): Promise<void> {
-    const { job, tools } = this;
-    const { requests, results, throughput } = tools.store;
+  private async runRequest(
+    background: BackgroundWork,
+    model: JobModel,
+    position: number,
+  ): Promise<void> {
+    const { job, dependencies } = this;
+    const { requests, results, throughput } = dependencies.store;
     const request = requests.get(job.id, position);
     const sampled = results.tokens(job.id, position);
     let stored = sampled.length;
@@ -116,7 +128,7 @@ export class JobRun {
       // A chat template may state the date, which must not change under a request that resumes.
       const prepared = await tokenize(model, request, job.createdAt);
       if (this.stopRequest.signal.aborted) return;
-      const completion = await complete(lane.generate, model.text, {
+      const completion = await complete(background.generate, model.text, {
         ...prepared,
         model: job.model,
         sampled,
@@ -131,7 +143,8 @@ export class JobRun {
       });
       if (completion.finish === 'aborted') return this.noteAbort();
       const body = responseBody(job.model, prepared, completion);
-      const { device, trunk } = completion.stats ?? (await tools.engine.numericsFor(job.limits));
+      const { device, trunk } =
+        completion.stats ?? (await dependencies.engine.numericsFor(job.limits));
       this.record(position, { status: 200, body, device, trunk });
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
@@ -142,10 +155,10 @@ export class JobRun {
   }
 
   private record(position: number, result: Result): void {
-    const { job, tools } = this;
-    tools.store.results.record(job.id, position, result);
+    const { job, dependencies } = this;
+    dependencies.store.results.record(job.id, position, result);
     this.left--;
-    extendOutput(tools.store, job, position);
+    extendOutput(dependencies.store, job, position);
     this.activity.setProgress(1 - this.left / job.requests);
     this.noteProgress();
   }
@@ -153,19 +166,19 @@ export class JobRun {
   private noteStatus(position: number, { phase }: GenerationStatus): void {
     if (this.started.has(position) || (phase !== 'prompt' && phase !== 'decoding')) return;
     this.started.add(position);
-    this.tools.changed(this.job.id);
+    this.dependencies.changed(this.job.id);
   }
 
   private noteHoldup(holdup: Holdup | null): void {
     const cause = holdup?.kind === 'drive' ? `the drive ${holdup.folder}` : 'a chat to finish';
     const waitingFor = holdup && `Waiting for ${cause}`;
-    if (waitingFor !== this.waitingFor) this.tools.changed(this.job.id);
+    if (waitingFor !== this.waitingFor) this.dependencies.changed(this.job.id);
     this.waitingFor = waitingFor;
   }
 
   private noteProgress(): void {
     this.onProgress();
-    this.tools.changed(this.job.id);
+    this.dependencies.changed(this.job.id);
     if (performance.now() - this.forecastAt > FORECAST_INTERVAL_MS) void this.updateForecast();
   }
 
@@ -180,16 +193,16 @@ export class JobRun {
 
   /** Leaves out the prompts and tokens that the unfinished requests already have behind them. */
   private async updateForecast(): Promise<void> {
-    const { job, tools } = this;
+    const { job, dependencies } = this;
     this.forecastAt = performance.now();
-    const backlog = tools.store.requests.backlog(job.id);
+    const backlog = dependencies.store.requests.backlog(job.id);
     if (job.trial || backlog.requests === 0) return;
-    this.forecast = await forecast(tools.engine, job, {
+    this.forecast = await forecast(dependencies.engine, job, {
       requests: backlog.requests,
       promptTokens: backlog.promptTokens - backlog.startedPromptTokens,
       outputTokens: backlog.outputTokens - backlog.sampledTokens,
     }).catch(() => null);
     if (this.forecast) this.forecast.readyByCheckpoint += job.requests - backlog.requests;
-    tools.changed(job.id);
+    dependencies.changed(job.id);
   }
 }

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Trunk } from '../protocol/gpu';
-import type { StoredRequest } from './storage/requests';
+import type { Device, Trunk } from '../protocol/gpu';
 
 const text = z.string().nullish();
 
@@ -32,7 +31,7 @@ export interface Result {
   status: number;
   body: ResponseBody;
   /** Null if the request was refused before it ran. */
-  device: StoredRequest['device'];
+  device: Device | 'cluster' | null;
   trunk?: Trunk;
 }
 
@@ -45,7 +44,12 @@ export function invalidRequest(origin: string, problem: string): Result {
   return failure(400, 'invalid_request', `${origin}: ${problem}`);
 }
 
-export function storedResponse({ response }: StoredRequest): ResponseBody {
+/** A request's response as JSON text, or null while it has none. */
+interface StoredResult {
+  response: string | null;
+}
+
+export function storedResponse({ response }: StoredResult): ResponseBody {
   return response === null ? {} : (JSON.parse(response) as ResponseBody);
 }
 
@@ -59,7 +63,7 @@ export interface Outcome {
 }
 
 /** A result as people read it. Everything is empty while there is none. */
-export function outcomeOf(request: StoredRequest): Outcome {
+export function outcomeOf(request: StoredResult): Outcome {
   const { choices, usage, error } = storedResponse(request);
   const choice = choices?.[0];
   const calls = choice?.message?.tool_calls ?? [];

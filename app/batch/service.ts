@@ -10,15 +10,15 @@ import { checkJob, type CheckedJob } from './check';
 import { Controls } from './controls';
 import { exportJob } from './exports/export';
 import { inspectPath } from './inputs/source';
-import type { RunTools } from './job-run';
+import { JobQueue } from './job-queue';
+import type { Dependencies as JobDependencies } from './job-run';
 import { previewJob } from './preview';
-import { Runner } from './runner';
 import type { StoredJob } from './storage/jobs';
 import { openBatchStore } from './storage/store';
 
 export type BatchService = Service<typeof batchCalls>;
 
-interface Needs {
+interface Dependencies {
   system: SystemService;
   models: ModelsService;
   text: TextService;
@@ -28,11 +28,13 @@ interface Needs {
 /** A job changes with every token, far more often than anyone can read. */
 const ANNOUNCE_MS = 200;
 
-export function startBatch(context: HostContext, needs: Needs): BatchService {
-  const { system, models, text, engine } = needs;
+export function startBatch(
+  context: HostContext,
+  { system, models, text, engine }: Dependencies,
+): BatchService {
   const store = openBatchStore(context.database);
   const announcements = new Map<string, NodeJS.Timeout>();
-  const tools: RunTools = {
+  const dependencies: JobDependencies = {
     store,
     engine,
     system,
@@ -41,14 +43,14 @@ export function startBatch(context: HostContext, needs: Needs): BatchService {
       if (!announcements.has(id)) announcements.set(id, setTimeout(announce, ANNOUNCE_MS, id));
     },
   };
-  const runner = new Runner(context, tools);
-  const controls = new Controls(tools, runner);
-  const browser = new Browser(tools, runner);
+  const queue = new JobQueue(context, dependencies);
+  const controls = new Controls(dependencies, queue);
+  const browser = new Browser(dependencies, queue);
 
   function summarize(job: StoredJob): JobSummary {
     const { id, name, model, schedule, requests, succeeded, failed, createdAt, finishedAt } = job;
     const stored = { id, name, model, schedule, requests, succeeded, failed };
-    return { ...stored, createdAt, finishedAt, ...runner.statusOf(job) };
+    return { ...stored, createdAt, finishedAt, ...queue.statusOf(job) };
   }
 
   function announce(id: string): void {
@@ -60,10 +62,10 @@ export function startBatch(context: HostContext, needs: Needs): BatchService {
 
   async function check(spec: JobSpec, signal: AbortSignal): Promise<CheckedJob> {
     // A job keeps its device and trunk whatever becomes of the settings.
-    const settings = tools.system.settings();
+    const settings = system.settings();
     const { device = settings.device, trunk = settings.trunk } = spec.limits;
     const limits = { ...spec.limits, device, trunk };
-    return checkJob({ ...spec, limits }, await tools.openModel(spec.model), signal);
+    return checkJob({ ...spec, limits }, await dependencies.openModel(spec.model), signal);
   }
 
   function servedName(model: string): string {
@@ -105,7 +107,7 @@ export function startBatch(context: HostContext, needs: Needs): BatchService {
       'batch.import': ({ job, path }) => controls.importResults(job, path),
     },
     async stop() {
-      await runner.stop();
+      await queue.stop();
       for (const timer of announcements.values()) clearTimeout(timer);
     },
   };

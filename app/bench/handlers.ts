@@ -9,13 +9,13 @@ import type { SystemService } from '../system/service';
 import { measureDrives } from './drive-rates';
 import { timeDecoding, timePrompt, warmUp, type Bench } from './phases';
 
-interface Services {
+interface Dependencies {
   system: SystemService;
   models: ModelsService;
   engine: EngineService;
 }
 
-function checkCanRun({ models, engine }: Services, { model, driveCaps }: BenchRequest): void {
+function checkCanRun({ models, engine }: Dependencies, { model, driveCaps }: BenchRequest): void {
   const drives = models.get(model).drives.length;
   if (driveCaps && driveCaps.length !== drives) {
     throw new Error(
@@ -43,7 +43,7 @@ async function timePhases(
 }
 
 async function runBench(
-  { system, models, engine }: Services,
+  { system, models, engine }: Dependencies,
   request: BenchRequest,
   { signal, report }: CallContext<string>,
 ): Promise<BenchReport> {
@@ -82,16 +82,16 @@ async function runBench(
   };
 }
 
-export function benchHandlers(services: Services): Handlers<typeof benchCalls> {
-  const { engine } = services;
+export function benchHandlers(dependencies: Dependencies): Handlers<typeof benchCalls> {
+  const { engine } = dependencies;
   return {
     async 'bench.run'(request, call) {
-      checkCanRun(services, request);
+      checkCanRun(dependencies, request);
       const { driveCaps, guessExperts, cachedReads } = request;
       engine.tune({ driveCaps, guessExperts, cachedReads, drafts: false });
       try {
         await engine.unload();
-        return await runBench(services, request, call);
+        return await runBench(dependencies, request, call);
       } finally {
         engine.tune(tuningFromEnvironment());
         await engine.unload();

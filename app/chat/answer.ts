@@ -9,7 +9,7 @@ import { renderPrompt, statesToSave, type PromptSource } from './prompt';
 import type { Threads } from './threads';
 import type { Outcome, StoredTurn } from './turns';
 
-export interface AnswerServices {
+export interface Dependencies {
   models: ModelsService;
   text: TextService;
   engine: EngineService;
@@ -28,11 +28,11 @@ const ENDINGS = {
 
 /** Starts a turn's answer, or goes on with it, until it ends or is aborted. */
 export async function answer(
-  services: AnswerServices,
+  dependencies: Dependencies,
   turn: StoredTurn,
   controls: AnswerControls,
 ): Promise<Outcome> {
-  const { models, engine, threads } = services;
+  const { models, engine, threads } = dependencies;
   const { settings } = turn;
   const { revision, contextLength } = models.get(settings.model);
   if (turn.ids.length > 0 && turn.revision !== revision) {
@@ -45,7 +45,7 @@ export async function answer(
   const now = threads.conversations.details(turn.conversation).createdAt;
   const source: PromptSource = { settings, revision, now, history, message };
 
-  const text = await services.text.forModel(settings.model);
+  const text = await dependencies.text.forModel(settings.model);
   const prompt = await renderPrompt(text, source);
   // An answer goes on as it began, so that its label holds for all of it.
   const begun = turn.ids.length > 0 && { device: turn.device, trunk: turn.trunk };
@@ -67,7 +67,7 @@ export async function answer(
       seed: turn.seed,
     },
     saveStatesAt: await statesToSave(text, source, prompt),
-    onUpdate: recorder(services, turn),
+    onUpdate: recorder(dependencies, turn),
   });
   return { status: ENDINGS[result.finish], stats: combineStats(turn.stats, result.stats) };
 }
@@ -79,7 +79,7 @@ function tokenLimit({ settings: { maxTokens }, ids }: StoredTurn): number | null
 
 /** Saves each token and only then shows it. */
 function recorder(
-  { threads, emit }: AnswerServices,
+  { threads, emit }: Dependencies,
   turn: StoredTurn,
 ): CompletionRequest['onUpdate'] {
   let tokens = turn.ids.length;

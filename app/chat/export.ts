@@ -12,7 +12,7 @@ export function exportChat(threads: Threads, id: number, format: ExportFormat): 
   const details = threads.conversations.details(id);
   if (format === 'json') {
     const turns = threads.withFiles(threads.turns.inConversation(id));
-    return `${JSON.stringify({ version: JSON_VERSION, title, ...details, turns }, withDates, 2)}\n`;
+    return `${JSON.stringify({ version: JSON_VERSION, title, ...details, turns }, exportedValue, 2)}\n`;
   }
   const { systemPrompt } = details.settings;
   const sections = [
@@ -23,7 +23,9 @@ export function exportChat(threads: Threads, id: number, format: ExportFormat): 
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }
 
-function withDates(key: string, value: unknown): unknown {
+function exportedValue(key: string, value: unknown): unknown {
+  // Programs that read version 1 of the file know no reasoning as `off`.
+  if (key === 'effort' && value === 'none') return 'off';
   return key === 'createdAt' ? new Date(value as number) : value;
 }
 

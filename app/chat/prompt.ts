@@ -1,5 +1,6 @@
+import { effortOptions } from '../completion/settings';
 import type { ChatSettings, Draft } from '../protocol/chat';
-import type { ChatMessage, ChatOptions } from '../text/messages';
+import type { ChatMessage } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import type { StoredTurn } from './turns';
 
@@ -24,12 +25,8 @@ export function messageText({ prompt, attachments }: Draft): string {
   return [...files, prompt].filter(Boolean).join('\n\n');
 }
 
-function optionsFor({ effort }: ChatSettings): ChatOptions {
-  return effort === 'off' ? { thinking: false } : { thinking: true, thinking_effort: effort };
-}
-
 function replyOf(turn: StoredTurn, revision: string): ChatMessage {
-  const sampled = { ids: turn.ids, thinking: turn.settings.effort !== 'off' };
+  const sampled = { ids: turn.ids, thinking: turn.settings.effort !== 'none' };
   return {
     role: 'assistant',
     content: turn.answer,
@@ -50,7 +47,7 @@ export function renderPrompt(
   if (settings.systemPrompt.trim())
     messages.unshift({ role: 'system', content: settings.systemPrompt });
   messages.push({ role: 'user', content: messageText(message) });
-  return text.renderChat(messages, { ...optionsFor(settings), now });
+  return text.renderChat(messages, { ...effortOptions(settings.effort), now });
 }
 
 /**

@@ -2,27 +2,30 @@ import type { HostContext } from '../base/context';
 import { CHAT_LIMITS } from '../protocol/chat';
 import { errorMessage } from '../protocol/messages';
 import type { SystemService } from '../system/service';
-import { answer, type AnswerServices } from './answer';
+import { answer, type Dependencies as AnswerDependencies } from './answer';
 import type { Outcome, StoredTurn } from './turns';
 
 const NOTICE_LENGTH = 140;
 
-interface Run {
+interface CurrentTurn {
   turn: StoredTurn;
   /** Aborted with the status that the turn is to end in. */
   abort: AbortController;
   answerNow: AbortController;
 }
 
-type QueueServices = AnswerServices & { system: SystemService; log: HostContext['log'] };
+interface Dependencies extends AnswerDependencies {
+  system: SystemService;
+  log: HostContext['log'];
+}
 
 /** Answers queued turns one at a time. The queue itself is in the database. */
-export class AnswerQueue {
-  private current: Run | null = null;
+export class TurnQueue {
+  private current: CurrentTurn | null = null;
   private ended = Promise.resolve();
 
   constructor(
-    private readonly services: QueueServices,
+    private readonly dependencies: Dependencies,
     private active: boolean,
   ) {
     this.recover();
@@ -31,7 +34,7 @@ export class AnswerQueue {
   /** Call before queueing a turn. */
   makeRoom(): void {
     this.recover();
-    if (this.services.threads.turns.withStatus('queued').length >= CHAT_LIMITS.waitingAnswers) {
+    if (this.dependencies.threads.turns.withStatus('queued').length >= CHAT_LIMITS.waitingAnswers) {
       throw new Error(
         `${CHAT_LIMITS.waitingAnswers} messages are waiting already. Stop some first.`,
       );
@@ -41,7 +44,7 @@ export class AnswerQueue {
   /** Starts the first turn that can run, unless one is running. */
   advance(): void {
     if (!this.active || this.current) return;
-    const queued = this.services.threads.turns.withStatus('queued');
+    const queued = this.dependencies.threads.turns.withStatus('queued');
     const turn = queued.find(
       (each) => !this.mustWait(each) && !queued.some(({ id }) => id === each.parent),
     );
@@ -59,7 +62,7 @@ export class AnswerQueue {
   /** Resolves once none of the conversation's present turns is queued or running. */
   async stop(conversation: number): Promise<void> {
     this.recover();
-    const { turns } = this.services.threads;
+    const { turns } = this.dependencies.threads;
     for (const turn of turns.withStatus('queued')) {
       if (turn.conversation === conversation) this.settle(turn.id, { status: 'stopped' });
     }
@@ -83,25 +86,25 @@ export class AnswerQueue {
    * answer that crashes the engine cannot do so for ever.
    */
   private recover(): void {
-    for (const { id } of this.services.threads.turns.withStatus('running')) {
+    for (const { id } of this.dependencies.threads.turns.withStatus('running')) {
       if (id !== this.current?.turn.id) this.end(id, { status: 'interrupted' });
     }
   }
 
   /** Its model is being installed or moved, or lacks a drive. With no model it runs, and fails. */
   private mustWait({ settings }: StoredTurn): boolean {
-    const model = this.services.models.list().find(({ name }) => name === settings.model);
+    const model = this.dependencies.models.list().find(({ name }) => name === settings.model);
     return model !== undefined && (model.status !== 'ready' || !model.available);
   }
 
-  private async run(run: Run): Promise<void> {
-    const { threads } = this.services;
-    const { turn, abort } = run;
+  private async run(current: CurrentTurn): Promise<void> {
+    const { threads } = this.dependencies;
+    const { turn, abort } = current;
     threads.turns.start(turn.id);
     threads.announceProgress(turn.id, { phase: 'queued' });
     threads.announceTurn(turn.id);
 
-    const outcome = await this.attempt(run);
+    const outcome = await this.attempt(current);
     const cutOff = outcome.status === 'interrupted' || outcome.status === 'failed';
     if (cutOff && abort.signal.aborted) {
       this.end(turn.id, {
@@ -118,11 +121,11 @@ export class AnswerQueue {
     }
   }
 
-  private async attempt({ turn, abort, answerNow }: Run): Promise<Outcome> {
-    const { system, threads, log } = this.services;
+  private async attempt({ turn, abort, answerNow }: CurrentTurn): Promise<Outcome> {
+    const { system, threads, log } = this.dependencies;
     const activity = system.beginActivity('Answering a message');
     try {
-      return await answer(this.services, turn, {
+      return await answer(this.dependencies, turn, {
         signal: abort.signal,
         answerNow: answerNow.signal,
         onStatus: (status) => {
@@ -142,18 +145,18 @@ export class AnswerQueue {
   private end(turn: number, outcome: Outcome): void {
     this.settle(turn, outcome);
     if (outcome.status === 'done' || outcome.status === 'length') return;
-    for (const { id, parent } of this.services.threads.turns.withStatus('queued')) {
+    for (const { id, parent } of this.dependencies.threads.turns.withStatus('queued')) {
       if (parent === turn) this.end(id, { status: 'stopped' });
     }
   }
 
   private settle(turn: number, outcome: Outcome): void {
-    this.services.threads.turns.settle(turn, outcome);
-    this.services.threads.announceTurn(turn);
+    this.dependencies.threads.turns.settle(turn, outcome);
+    this.dependencies.threads.announceTurn(turn);
   }
 
   private notify({ conversation, error, answer }: StoredTurn): void {
-    const { system, threads } = this.services;
+    const { system, threads } = this.dependencies;
     const chat = threads.conversations.find(conversation);
     if (!chat) return;
     system.notify({
@@ -167,7 +170,7 @@ export class AnswerQueue {
 
   /** The database refused a write, as on a full disk. Going on would only fail the next turn too. */
   private reportUnsaved({ id }: StoredTurn, cause: unknown): void {
-    const { threads, emit, log } = this.services;
+    const { threads, emit, log } = this.dependencies;
     const error = `The answer could not be saved: ${errorMessage(cause)}`;
     log(error);
     this.current = null;

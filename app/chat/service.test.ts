@@ -95,6 +95,16 @@ describe('conversations', () => {
       turns: [{ prompt: 'Explain', seed: 1, device: 'cpu', attachments: [{ name: 'a.md' }] }],
     });
   });
+
+  it("take version 0.1's `off` as no reasoning, and still export it so", async () => {
+    const { client } = await start();
+    const turn = await client.call('chat.create', {
+      settings: { ...tinySettings(), effort: 'off' },
+      message: { prompt: 'Hi', attachments: [] },
+    });
+    expect((await client.call('chat.open', turn)).settings.effort).toBe('none');
+    expect(JSON.parse(await exported(client, turn, 'json')).settings.effort).toBe('off');
+  });
 });
 
 describe('search', () => {

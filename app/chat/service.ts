@@ -1,4 +1,5 @@
 import writeFileAtomic from 'write-file-atomic';
+import type { z } from 'zod';
 import type { EngineService } from '../engine/service';
 import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
@@ -9,32 +10,31 @@ import {
   type ChatEstimate,
   type Turn,
 } from '../protocol/chat';
-import type { InputOf } from '../protocol/contract';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
 import { titleFor } from './conversations';
 import { exportChat } from './export';
 import { renderPrompt } from './prompt';
-import { AnswerQueue } from './queue';
+import { TurnQueue } from './queue';
 import { search } from './search';
 import { ChatTables } from './tables';
 import { Threads } from './threads';
 
 export type ChatService = Service<typeof chatCalls>;
 
-interface Services {
+interface Dependencies {
   system: SystemService;
   models: ModelsService;
   text: TextService;
   engine: EngineService;
 }
 
-export function startChat(context: HostContext, services: Services): ChatService {
+export function startChat(context: HostContext, dependencies: Dependencies): ChatService {
   const { emit, log } = context;
   const tables = new ChatTables(context.database);
   const threads = new Threads(tables, emit);
   const { conversations, turns } = threads;
-  const queue = new AnswerQueue({ ...services, threads, emit, log }, context.resumesWork);
+  const queue = new TurnQueue({ ...dependencies, threads, emit, log }, context.resumesWork);
   conversations.eraseDeleted();
   const stopListening = context.on('models.changed', () => queue.advance());
   queue.advance();
@@ -99,12 +99,15 @@ export function startChat(context: HostContext, services: Services): ChatService
 
       // K3's tokenizer takes seconds to load, which reading a chat must not wait for.
       'chat.modelReasons': async ({ model }) =>
-        services.models.get(model).family === 'kimi-k3' ||
-        (await services.text.forModel(model)).reasons,
-      'chat.modelSampling': async ({ model }) => (await services.text.forModel(model)).sampling,
-      'chat.estimate': (request) => estimate(services, threads, request),
+        dependencies.models.get(model).family === 'kimi-k3' ||
+        (await dependencies.text.forModel(model)).reasons,
+      'chat.modelSampling': async ({ model }) => (await dependencies.text.forModel(model)).sampling,
+      'chat.estimate': (request) => estimate(dependencies, threads, request),
       'chat.create': ({ settings: given, message }) => {
-        const settings = { ...given, device: given.device ?? services.system.settings().device };
+        const settings = {
+          ...given,
+          device: given.device ?? dependencies.system.settings().device,
+        };
         return submit(() =>
           threads.add(conversations.create(titleFor(message), settings), null, message, settings),
         );
@@ -128,9 +131,9 @@ export function startChat(context: HostContext, services: Services): ChatService
 }
 
 async function estimate(
-  { models, text, engine }: Services,
+  { models, text, engine }: Dependencies,
   threads: Threads,
-  { conversation, settings, draft }: InputOf<(typeof chatCalls)['chat.estimate']>,
+  { conversation, settings, draft }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
 ): Promise<ChatEstimate> {
   const { revision, contextLength } = models.get(settings.model);
   const { lastTurn, createdAt } = conversation

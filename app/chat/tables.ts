@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { migrate, transaction } from '../base/database';
 
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE chat_conversations (
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      title TEXT NOT NULL,
@@ -50,6 +50,10 @@ const MIGRATIONS = [
      DELETE FROM chat_search WHERE rowid = old.id;
    END;`,
   `ALTER TABLE chat_turns ADD COLUMN trunk TEXT NOT NULL DEFAULT 'exact'`,
+  `UPDATE chat_conversations SET settings = json_set(settings, '$.effort', 'none')
+     WHERE settings ->> 'effort' = 'off';
+   UPDATE chat_turns SET settings = json_set(settings, '$.effort', 'none')
+     WHERE settings ->> 'effort' = 'off';`,
 ];
 
 type Value = string | number | null;

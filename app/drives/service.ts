@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HostContext, Service } from '../base/context';
+import { Mutex } from '../base/mutex';
 import type { drivesCalls } from '../protocol/drives';
 import { measureDrives } from './measure';
 import { listMountPoints } from './mounts';
@@ -26,7 +27,7 @@ function watchMounts({ emit, log }: HostContext): NodeJS.Timeout {
 
 export function startDrives(context: HostContext): DrivesService {
   let watch: NodeJS.Timeout | undefined;
-  let lastMeasurement: Promise<unknown> = Promise.resolve();
+  const measuring = new Mutex();
 
   return {
     handlers: {
@@ -43,15 +44,13 @@ export function startDrives(context: HostContext): DrivesService {
       async 'drives.measure'({ folders, modelBytes }, call) {
         const volumes = await describeFolders(folders);
         // Two at once would each see half the speed.
-        const measurement = lastMeasurement.then(() => measureDrives(folders, call, modelBytes));
-        lastMeasurement = measurement.catch(() => undefined);
-        const speeds = await measurement;
+        const speeds = await measuring.run(() => measureDrives(folders, call, modelBytes));
         return { speeds, warnings: warningsFor(volumes, speeds) };
       },
     },
     async stop() {
       clearInterval(watch);
-      await lastMeasurement;
+      await measuring.idle();
     },
   };
 }

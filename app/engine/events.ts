@@ -6,7 +6,7 @@ import type { Scheduler } from './scheduler';
 import { stateIdentities } from './states/keys';
 import type { SavedStates } from './states/saved-states';
 
-interface Parts {
+interface Dependencies {
   system: SystemService;
   scheduler: Scheduler;
   states: SavedStates;
@@ -14,8 +14,8 @@ interface Parts {
 }
 
 /** What the engine does when the settings, the models or the system change. Returns its undoing. */
-export function followEvents({ on }: HostContext, parts: Parts): () => void {
-  const { system, scheduler, states, pressure } = parts;
+export function followEvents({ on }: HostContext, dependencies: Dependencies): () => void {
+  const { system, scheduler, states, pressure } = dependencies;
   let settings = system.settings();
   let revisions: string | undefined;
 

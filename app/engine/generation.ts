@@ -61,7 +61,7 @@ export interface GenerationRequest {
 export interface Generation {
   /** The new tokens, without the stop token. */
   ids: number[];
-  /** `stopped` is `onToken`'s verdict; `aborted` is the signal, a closed lane or a quit. */
+  /** `stopped` is `onToken`'s verdict; `aborted` is the signal, closed background work or a quit. */
   finish: 'stop-token' | 'length' | 'stopped' | 'aborted';
   stopToken?: number;
   stats: GenerationStats;
@@ -95,11 +95,11 @@ export type Holdup = { kind: 'interactive' } | { kind: 'drive'; folder: string }
  * Background work, which stands aside for any other request. Its states are saved every two hours
  * and on `pause`; a later request whose prompt includes its tokens so far finds them.
  */
-export interface Lane {
+export interface BackgroundWork {
   /** Keep about twice `projection.width` requests submitted, so that no step runs short. */
   projection: JobProjection;
   generate: Generate;
-  /** What the lane is waiting for, if anything. */
+  /** What it is waiting for, if anything. */
   holdup(): Holdup | null;
   /** Saves the running requests' states, then ends every request as `aborted`. */
   pause(): Promise<void>;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { ModelsService, OpenModel } from '../models/service';
+import type { OpenModel } from '../models/model-users';
+import type { ModelsService } from '../models/service';
 import type { ModelShape } from '../protocol/engine';
 import type { Trunk } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';

@@ -12,13 +12,13 @@ import { LoadedModel } from './loaded-model';
 import { spareBytes } from './memory/plan';
 import { processBytes } from './memory/process-size';
 import { stateIdentities } from './states/keys';
-import { Runner, type Surroundings } from './steps/runner';
+import { Runner, type Dependencies as RunnerDependencies } from './steps/runner';
 import type { Tuning } from './tuning';
 
 /** A drafter that took more of the spare memory would cost more reads than it saves. */
 const MAX_DRAFTER_SHARE = 1 / 4;
 
-export interface LoaderParts extends Surroundings {
+interface Dependencies extends RunnerDependencies {
   system: SystemService;
   text: TextService;
   tuning: () => Tuning;
@@ -29,10 +29,10 @@ export interface LoaderParts extends Surroundings {
 export class Loader {
   private readonly shapes = new Map<string, ModelShape>();
 
-  constructor(private readonly parts: LoaderParts) {}
+  constructor(private readonly dependencies: Dependencies) {}
 
   async load(name: string, limits: Limits, onRevoke: () => Promise<void>): Promise<Runner> {
-    const { models, states, tuning, log } = this.parts;
+    const { models, states, tuning, log } = this.dependencies;
     states.keepOnly(models.list().flatMap(({ revision }) => stateIdentities(revision)));
     const model = await this.open(name, limits, onRevoke);
     model.capDrives(tuning().driveCaps);
@@ -41,12 +41,12 @@ export class Loader {
       return null;
     });
     const drafts = new Drafts(drafter, () => tuning().drafts !== false, log);
-    return new Runner(model, drafts, this.parts);
+    return new Runner(model, drafts, this.dependencies);
   }
 
   /** Rejects if a drive is missing and has no copy. A loaded model would wait for it instead. */
   async checkDrives(name: string): Promise<void> {
-    const { models } = this.parts;
+    const { models } = this.dependencies;
     if (models.get(name).drives.every((drive) => drive.present && existsSync(drive.storeFolder)))
       return;
     const opened = await models.open(name, {
@@ -58,7 +58,7 @@ export class Loader {
 
   /** Reads no weights. */
   async describe(name: string, trunk: Trunk): Promise<Subject> {
-    const info = this.parts.models.get(name);
+    const info = this.dependencies.models.get(name);
     const key = `${info.revision}/${trunk}`;
     if (!this.shapes.has(key)) {
       const model = await this.open(name, { threads: 1, trunk }, () => Promise.resolve());
@@ -72,7 +72,7 @@ export class Loader {
     limits: Limits,
     onRevoke: () => Promise<void>,
   ): Promise<LoadedModel> {
-    const { models, estimator, tuning } = this.parts;
+    const { models, estimator, tuning } = this.dependencies;
     const { guessExperts = true, cachedReads = false } = tuning();
     const roundTrunk = limits.trunk === '8-bit';
     const options = { threads: estimator.threads(limits), guessExperts, cachedReads, roundTrunk };
@@ -86,7 +86,7 @@ export class Loader {
     limits: Limits,
     onRevoke: () => Promise<void>,
   ): Promise<Drafter | null> {
-    const { system, text, estimator, tuning } = this.parts;
+    const { system, text, estimator, tuning } = this.dependencies;
     const name = system.settings().drafter;
     if (name === null || name === target.info.name || tuning().drafts === false) return null;
     const texts = await Promise.all([text.forModel(name), text.forModel(target.info.name)]);

@@ -1,26 +1,27 @@
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { Mutex } from '../base/mutex';
 import { errorMessage } from '../protocol/messages';
 import type { Limits } from './generation';
 import type { Loader } from './loader';
 import type { Run } from './run';
 import type { SavedStates } from './states/saved-states';
 import type { Runner } from './steps/runner';
-import type { Turn } from './steps/turn';
+import type { Round } from './steps/round';
 
 const MAX_INTERACTIVE_WIDTH = 64;
 
-/** The scheduler's view of an open lane. */
+/** The scheduler's view of open background work. */
 export interface Background {
   model: string;
   limits: Limits;
   width: number;
-  /** Runs before each of its turns. */
+  /** Runs before each of its rounds. */
   prepare(runner: Runner, signal: AbortSignal): Promise<void>;
   pause(): Promise<void>;
 }
 
-export interface SchedulerParts {
+interface Dependencies {
   loader: Loader;
   states: SavedStates;
   /** 0 is never. */
@@ -29,8 +30,8 @@ export interface SchedulerParts {
 }
 
 /**
- * Decides whose turn it is and which model is loaded. Interactive requests go first, in order of
- * arrival, and the background lane gets the turns that they leave.
+ * Decides who is in the next round and which model is loaded. Interactive requests go first, in order of
+ * arrival, and background work gets the rounds that they leave.
  */
 export class Scheduler {
   runs: Run[] = [];
@@ -38,13 +39,13 @@ export class Scheduler {
   loads = 0;
   background: Background | null = null;
 
-  private queue: Promise<unknown> = Promise.resolve();
-  private turnQueued = false;
+  private readonly mutex = new Mutex();
+  private roundQueued = false;
   private stopped = false;
   private current: { interrupt: AbortController; inBackground: boolean } | null = null;
   private idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly parts: SchedulerParts) {}
+  constructor(private readonly dependencies: Dependencies) {}
 
   submit(run: Run): void {
     const { signal } = run.request;
@@ -80,9 +81,7 @@ export class Scheduler {
 
   /** Runs the task between two steps. */
   between<Result>(task: () => Promise<Result>): Promise<Result> {
-    const result = this.queue.then(task);
-    this.queue = result.catch(() => undefined);
-    return result;
+    return this.mutex.run(task);
   }
 
   /** Requests that are under way are parked, and load the model again. */
@@ -102,7 +101,7 @@ export class Scheduler {
     this.stopped = true;
     for (const run of this.runs) this.abort(run);
     await this.unload();
-    await this.queue;
+    await this.mutex.idle();
     clearTimeout(this.idleTimer);
   }
 
@@ -110,20 +109,20 @@ export class Scheduler {
     return this.runs.filter((run) => !run.inBackground && !run.ending);
   }
 
-  /** Queues a turn, which also starts the wait for an idle unload afresh. */
+  /** Queues a round, which also starts the wait for an idle unload afresh. */
   wake(): void {
     clearTimeout(this.idleTimer);
-    if (this.turnQueued) return;
-    this.turnQueued = true;
-    this.between(() => this.takeTurn()).catch((error: unknown) => this.report(error));
+    if (this.roundQueued) return;
+    this.roundQueued = true;
+    this.between(() => this.runRound()).catch((error: unknown) => this.report(error));
   }
 
-  private async takeTurn(): Promise<void> {
+  private async runRound(): Promise<void> {
     // Requests that are made together start together.
     await setImmediate();
-    this.turnQueued = false;
+    this.roundQueued = false;
     const interrupt = new AbortController();
-    const first = this.nextTurn(interrupt.signal);
+    const first = this.nextRound(interrupt.signal);
     this.current = { interrupt, inBackground: first?.runs[0]!.inBackground ?? false };
     try {
       if (first) await this.serve(first);
@@ -132,54 +131,55 @@ export class Scheduler {
       await this.recover(first, error);
     }
     this.current = null;
-    if (this.nextTurn(interrupt.signal) || this.runs.some((run) => run.ending)) this.wake();
+    if (this.nextRound(interrupt.signal) || this.runs.some((run) => run.ending)) this.wake();
     else this.rest();
   }
 
-  private async serve({ model, limits, signal, runs }: Turn): Promise<void> {
+  private async serve({ model, limits, signal, runs }: Round): Promise<void> {
     await this.retire();
     if (!this.runner?.model.is(model, limits.trunk)) {
       await this.dropRunner();
-      this.runner = await this.parts.loader.load(model, limits, () => this.unload());
+      this.runner = await this.dependencies.loader.load(model, limits, () => this.unload());
       this.loads++;
     }
     const { runner } = this;
     if (runs[0]!.inBackground) await this.background?.prepare(runner, signal);
     // Requests may have come and gone in the meantime.
-    const turn = this.nextTurn(signal);
-    if (turn && runner.model.is(turn.model, turn.limits.trunk) && !signal.aborted)
-      await runner.advance(turn);
+    const round = this.nextRound(signal);
+    if (round && runner.model.is(round.model, round.limits.trunk) && !signal.aborted)
+      await runner.advance(round);
   }
 
-  private nextTurn(signal: AbortSignal): Turn | null {
+  private nextRound(signal: AbortSignal): Round | null {
     const live = this.runs.filter((run) => !run.ending);
-    const turnOf = (runs: Run[], model: string, limits: Limits, width: number): Turn => {
+    const roundOf = (runs: Run[], model: string, limits: Limits, width: number): Round => {
       const others = live.filter((run) => !runs.includes(run));
       return { model, limits, width, runs, others, signal };
     };
     const interactive = this.interactive();
     if (interactive[0]) {
       const { model, limits = {} } = interactive[0].request;
-      // Later requests wait behind one for another model, which would otherwise never get its turn.
+      // Later requests wait behind one for another model, which would otherwise never run.
       const unlike = interactive.findIndex(
         ({ request }) =>
           request.model !== model || !isDeepStrictEqual(request.limits ?? {}, limits),
       );
       const runs = unlike < 0 ? interactive : interactive.slice(0, unlike);
-      return turnOf(runs, model, limits, MAX_INTERACTIVE_WIDTH);
+      return roundOf(runs, model, limits, MAX_INTERACTIVE_WIDTH);
     }
     const { background } = this;
     if (!background || live.length === 0) return null;
     // Requests that started while the GPU was out of use stay on the CPU.
     const onCpu = live.some((run) => run.numerics.device === 'cpu');
     const limits: Limits = onCpu ? { ...background.limits, device: 'cpu' } : background.limits;
-    return turnOf(live, background.model, limits, background.width);
+    return roundOf(live, background.model, limits, background.width);
   }
 
   private async retire(): Promise<void> {
     for (const run of this.runs.filter(({ ending }) => ending)) {
       if (run.owner === 'conversations') await this.runner?.sequences.save(run);
-      else if (run.saved && !run.mayResume) this.parts.states.discard(run.owner, run.saved.key);
+      else if (run.saved && !run.mayResume)
+        this.dependencies.states.discard(run.owner, run.saved.key);
       await this.runner?.sequences.free(run);
       this.runs = this.runs.filter((other) => other !== run);
       run.settle();
@@ -200,9 +200,9 @@ export class Scheduler {
   }
 
   /** The model could not be loaded, or its engine is in doubt. */
-  private async recover(turn: Turn | null, error: unknown): Promise<void> {
+  private async recover(round: Round | null, error: unknown): Promise<void> {
     this.report(error);
-    for (const run of turn?.runs ?? []) run.end({ error });
+    for (const run of round?.runs ?? []) run.end({ error });
     await this.dropRunner().catch((error: unknown) => this.report(error));
     for (const run of this.runs) if (run.ending) run.settle();
     this.runs = this.runs.filter((run) => !run.ending);
@@ -210,13 +210,13 @@ export class Scheduler {
 
   private rest(): void {
     this.runner?.size.forgetPeak();
-    const delay = this.parts.idleUnloadMs();
+    const delay = this.dependencies.idleUnloadMs();
     if (delay === 0) return;
     clearTimeout(this.idleTimer);
     this.idleTimer = setTimeout(() => this.unloadSoon({ onlyIfIdle: true }), delay).unref();
   }
 
   private report(error: unknown): void {
-    this.parts.log(`The engine could not go on: ${errorMessage(error)}`);
+    this.dependencies.log(`The engine could not go on: ${errorMessage(error)}`);
   }
 }

@@ -16,8 +16,8 @@ import { Calibrations } from './cost/calibrations';
 import { projectChat, projectJob } from './cost/projections';
 import { Estimator, type Subject } from './estimator';
 import { followEvents } from './events';
-import type { Generate, GenerationRequest, Job, Lane, Limits } from './generation';
-import { BackgroundLane, jobOwner } from './lane';
+import type { Generate, GenerationRequest, Job, BackgroundWork, Limits } from './generation';
+import { BackgroundJob, jobOwner } from './background';
 import { Loader } from './loader';
 import { Pressure } from './memory/pressure';
 import { processBytes } from './memory/process-size';
@@ -43,9 +43,9 @@ export interface EngineService extends Service<typeof engineCalls> {
   projectChat(model: string, promptTokens: number, limits?: Limits): Promise<ChatProjection>;
   projectJob(job: Job): Promise<JobProjection>;
   describe(model: string, limits?: Limits): Promise<Subject>;
-  /** One lane is open at a time. `key` names the job's saved states, from one lane to the next. */
-  openLane(job: Job, key: string): Promise<Lane>;
-  /** For a job that is cancelled or deleted while it has no lane. */
+  /** One is open at a time. `key` names the job's saved states, which outlast a pause. */
+  openBackground(job: Job, key: string): Promise<BackgroundWork>;
+  /** For a job that is cancelled or deleted while it is not running. */
   discardJobStates(key: string): void;
   stateUsage(): StateUsage;
   snapshot(): EngineSnapshot;
@@ -55,7 +55,7 @@ export interface EngineService extends Service<typeof engineCalls> {
   unload(): Promise<void>;
 }
 
-interface Services {
+interface Dependencies {
   system: SystemService;
   models: ModelsService;
   text: TextService;
@@ -64,7 +64,7 @@ interface Services {
 
 export function startEngine(
   context: HostContext,
-  { system, models, text, gpu }: Services,
+  { system, models, text, gpu }: Dependencies,
 ): EngineService {
   const { log } = context;
   let switches = tuningFromEnvironment();
@@ -145,17 +145,17 @@ export function startEngine(
       const { secondsToFirstToken, tokensPerSecond } = projectChat(basis, turn);
       return { reusedTokens, secondsToFirstToken, tokensPerSecond };
     },
-    async openLane(job, key) {
+    async openBackground(job, key) {
       await loader.checkDrives(job.model);
       const limits = { ...job.limits, ...(await numericsFor(job.limits)) };
       const projection = await project(job);
       if (scheduler.background) throw new Error('Another job is running.');
-      const lane = new BackgroundLane({ ...job, limits }, jobOwner(key), projection, {
+      const background = new BackgroundJob({ ...job, limits }, jobOwner(key), projection, {
         scheduler,
         states,
         start,
       });
-      return (scheduler.background = lane);
+      return (scheduler.background = background);
     },
     discardJobStates: (key) => states.discard(jobOwner(key)),
     stateUsage: () => states.usage(),

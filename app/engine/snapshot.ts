@@ -1,14 +1,7 @@
 import type { MemorySplit } from '../protocol/engine';
 import type { Counters, DriveLocation } from '../addon';
 import type { Scheduler } from './scheduler';
-
-/** Totals since the process started. */
-export interface Totals {
-  promptTokens: number;
-  generatedTokens: number;
-  steps: number;
-  stateBytesWritten: number;
-}
+import type { Totals } from './totals';
 
 export interface LoadedSnapshot {
   model: string;

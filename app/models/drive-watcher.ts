@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from '../base/mutex';
 import { listMountPoints } from '../drives/mounts';
 import { locateDrives, underMountPoints } from '../store/discovery';
 import type { Store } from '../store/store';
@@ -9,7 +10,7 @@ const RECHECK_MS = 250;
 export class DriveWatcher {
   /** Where the present drives were when `onChange` last succeeded. */
   private whereabouts: string | undefined;
-  private looking: Promise<void> = Promise.resolve();
+  private readonly looking = new Mutex();
 
   /** `onChange` runs after the first look, and whenever a drive has come, gone or moved. */
   constructor(
@@ -19,14 +20,12 @@ export class DriveWatcher {
 
   /** Resolves once no look is under way. */
   get idle(): Promise<void> {
-    return this.looking;
+    return this.looking.idle();
   }
 
   /** Looks for missing drives in `hints`, in each other's folders and on every mounted volume. */
   look(hints: string[]): Promise<void> {
-    const looked = this.looking.then(() => this.find(hints));
-    this.looking = looked.catch(() => {});
-    return looked;
+    return this.looking.run(() => this.find(hints));
   }
 
   async untilAllPresent(signal: AbortSignal): Promise<void> {

@@ -9,9 +9,8 @@ import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
 import { DriveWatcher } from './drive-watcher';
 import { describeModel, idleProgress, pendingWork } from './model-info';
-import { ModelUsers } from './model-users';
+import { ModelUsers, type ModelUser, type OpenModel } from './model-users';
 import type { ModelRecord, Registry } from './registry';
-import type { ModelUser, OpenModel } from './service';
 import type { Sources } from './sources';
 import { PROGRESS_MS, Task, type TaskOptions } from './task';
 
@@ -22,7 +21,7 @@ const WORDING = {
   repair: { doing: 'Repairing', done: 'repaired' },
 };
 
-export interface Surroundings {
+export interface Dependencies {
   registry: Registry;
   sources: Sources;
   system: SystemService;
@@ -42,7 +41,7 @@ export class InstalledModel {
   constructor(
     readonly name: string,
     readonly record: ModelRecord,
-    private readonly surroundings: Surroundings,
+    private readonly dependencies: Dependencies,
   ) {
     this.store = record.store;
     this.users = new ModelUsers(this.store);
@@ -56,8 +55,8 @@ export class InstalledModel {
   }
 
   update(changes: Partial<ModelRecord>): void {
-    this.surroundings.registry.save(this.name, Object.assign(this.record, changes));
-    this.surroundings.announce();
+    this.dependencies.registry.save(this.name, Object.assign(this.record, changes));
+    this.dependencies.announce();
   }
 
   refresh(hints: string[] = []): Promise<void> {
@@ -95,7 +94,7 @@ export class InstalledModel {
       awaitDrives: (signal) => this.watcher.untilAllPresent(signal),
     };
     const task = new Task(options, progress, (work) => {
-      open ??= this.surroundings.sources.lazily(this.store.manifest.source, work.signal);
+      open ??= this.dependencies.sources.lazily(this.store.manifest.source, work.signal);
       return this.finishPending(open, work);
     });
     this.failure = null;
@@ -144,7 +143,7 @@ export class InstalledModel {
   }
 
   private track(task: Task): void {
-    const { system, announce } = this.surroundings;
+    const { system, announce } = this.dependencies;
     const activity = system.beginActivity(`${WORDING[task.progress.kind].doing} ${this.name}`);
     const timer = setInterval(() => {
       const { doneBytes, totalBytes } = task.progress;
@@ -162,8 +161,8 @@ export class InstalledModel {
   }
 
   private notify(title: string, body: string): void {
-    this.surroundings.log(`${title}: ${body}`);
-    this.surroundings.system.notify({ title, body, route: { screen: 'drives', id: this.name } });
+    this.dependencies.log(`${title}: ${body}`);
+    this.dependencies.system.notify({ title, body, route: { screen: 'drives', id: this.name } });
   }
 
   private async finishPending(open: OpenCheckpoint, work: Work): Promise<void> {

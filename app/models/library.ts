@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
+import { Mutex } from '../base/mutex';
 import type { DriveChoice, ModelSource, modelsCalls } from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';
 import { findStores } from '../store/discovery';
@@ -8,7 +9,7 @@ import { deleteStore } from '../store/drive-folders';
 import { createStore, describeStore } from '../store/install';
 import { requireFit } from '../store/planner';
 import { suggestName, type Inspection } from '../checkpoint/inspection';
-import { InstalledModel, type Surroundings } from './installed-model';
+import { InstalledModel, type Dependencies } from './installed-model';
 import { newRecord, type ModelRecord } from './registry';
 import { describeSource } from '../checkpoint/source';
 
@@ -40,16 +41,16 @@ function isSameSource(installed: ModelSource, found: ModelSource, asked: ModelSo
 /** The models of this data folder, by name. */
 export class Library {
   private readonly byKey = new Map<string, InstalledModel>();
-  private changing: Promise<unknown> = Promise.resolve();
+  private readonly changing = new Mutex();
 
   constructor(
     private readonly home: string,
-    private readonly surroundings: Surroundings,
+    private readonly dependencies: Dependencies,
   ) {
-    for (const [name, record] of surroundings.registry.load()) {
-      const model = new InstalledModel(name, record, surroundings);
+    for (const [name, record] of dependencies.registry.load()) {
+      const model = new InstalledModel(name, record, dependencies);
       if (record.wanted) this.byKey.set(keyOf(name), model);
-      else void this.inTurn(() => this.discard(model));
+      else void this.changing.run(() => this.discard(model));
     }
   }
 
@@ -75,10 +76,10 @@ export class Library {
   /** Starts an install, or goes on with the one of that name and source. */
   async install(request: InstallRequest, signal: AbortSignal): Promise<InstalledModel> {
     const { source, maxBytesPerSecond } = request;
-    const { origin, inspect } = await this.surroundings.sources.prepare(source, signal);
+    const { origin, inspect } = await this.dependencies.sources.prepare(source, signal);
     const name = checkName(request.name ?? suggestName(origin));
 
-    return this.inTurn(async () => {
+    return this.changing.run(async () => {
       const existing = this.byKey.get(keyOf(name));
       if (!existing) {
         const inspection = await inspect();
@@ -102,7 +103,7 @@ export class Library {
   }
 
   adopt(folders: string[]): Promise<InstalledModel[]> {
-    return this.inTurn(async () => {
+    return this.changing.run(async () => {
       const stores = await findStores(folders);
       const adopted: InstalledModel[] = [];
       for (const store of stores) {
@@ -117,7 +118,7 @@ export class Library {
   }
 
   remove(name: string): Promise<string[]> {
-    return this.inTurn(async () => {
+    return this.changing.run(async () => {
       const model = this.get(name);
       // A model whose manifest can't be read must still be removable.
       await Promise.allSettled([model.refresh()]);
@@ -127,14 +128,8 @@ export class Library {
   }
 
   async stop(): Promise<void> {
-    await this.changing;
+    await this.changing.idle();
     await Promise.all(this.models.map((model) => model.stopTask('Tributary was closed.')));
-  }
-
-  private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.changing.then(change);
-    this.changing = Promise.allSettled([result]);
-    return result;
   }
 
   private async create(
@@ -148,18 +143,18 @@ export class Library {
     const textFiles = await inspection.checkpoint.textFiles(signal);
     const store = describeStore(name, inspection, textFiles, arrangement);
     const record = { ...newRecord(store), wanted: false, maxBytesPerSecond };
-    this.surroundings.registry.save(name, record);
+    this.dependencies.registry.save(name, record);
     try {
       await createStore(store, textFiles);
     } catch (error) {
-      await this.discard(new InstalledModel(name, record, this.surroundings));
+      await this.discard(new InstalledModel(name, record, this.dependencies));
       throw error;
     }
     return this.add(name, { ...record, wanted: true });
   }
 
   private add(name: string, record: ModelRecord): InstalledModel {
-    const model = new InstalledModel(name, record, this.surroundings);
+    const model = new InstalledModel(name, record, this.dependencies);
     this.byKey.set(keyOf(name), model);
     model.update({});
     return model;
@@ -171,7 +166,7 @@ export class Library {
     await model.stopTask(reason);
     await model.users.revoke(reason);
     const leftBehind = await deleteStore(model.store);
-    this.surroundings.registry.delete(model.name);
+    this.dependencies.registry.delete(model.name);
     return leftBehind;
   }
 

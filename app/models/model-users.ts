@@ -1,6 +1,19 @@
+import type { ModelLayout } from '../addon';
 import { readLayout } from '../store/layout';
 import type { Store } from '../store/store';
-import type { ModelUser, OpenModel } from './service';
+
+/** Whoever has a model open is told what happens to its drives. */
+export interface ModelUser {
+  /** The arguments of the engine's `setDrive`. */
+  onDrive(drive: number, folder: string | null): void;
+  /** The model is about to be moved or removed: stop reading it, then resolve. */
+  onRevoke(reason: string): Promise<void>;
+}
+
+export interface OpenModel {
+  layout: ModelLayout;
+  close(): void;
+}
 
 /** Those who have a model open, and what each was last told of its drives. */
 export class ModelUsers {

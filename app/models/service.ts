@@ -1,5 +1,4 @@
 import { modelShape } from '../checkpoint/shape';
-import type { ModelLayout } from '../addon';
 import type { HostContext, Service } from '../base/context';
 import type { Handlers } from '../protocol/contract';
 import type { ModelInfo, modelsCalls } from '../protocol/models';
@@ -8,23 +7,11 @@ import { findTextFolder } from '../store/layout';
 import type { SystemService } from '../system/service';
 import { Library } from './library';
 import { maintenanceHandlers } from './maintenance';
+import type { ModelUser, OpenModel } from './model-users';
 import { Registry } from './registry';
 import { Sources } from './sources';
 
 const WATCH_DRIVES_MS = 1000;
-
-/** Whoever has a model open is told what happens to its drives. */
-export interface ModelUser {
-  /** The arguments of the engine's `setDrive`. */
-  onDrive(drive: number, folder: string | null): void;
-  /** The model is about to be moved or removed: stop reading it, then resolve. */
-  onRevoke(reason: string): Promise<void>;
-}
-
-export interface OpenModel {
-  layout: ModelLayout;
-  close(): void;
-}
 
 export interface ModelsService extends Service<typeof modelsCalls> {
   list(): ModelInfo[];

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { call } from './contract';
 import type { GenerationStats, GenerationStatus } from './engine';
 import { device, type Numerics } from './gpu';
+import { reasoningEffort } from './text';
 
 export const CHAT_LIMITS = {
   promptLength: 1_000_000,
@@ -21,7 +22,8 @@ const promptText = z
 const chatSettings = z.object({
   model: z.string().min(1),
   systemPrompt: promptText,
-  effort: z.enum(['off', 'low', 'high', 'max']),
+  /** Version 0.1 said `off` for `none`. */
+  effort: reasoningEffort.or(z.literal('off').transform(() => 'none' as const)),
   temperature: z.number().min(0).max(2).nullable(),
   topP: z.number().gt(0).max(1).nullable(),
   seed: z.uint32().nullable(),

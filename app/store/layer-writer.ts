@@ -95,8 +95,8 @@ class LayerWriter {
   }
 
   async put(index: number, { data, chunkBytes, checksums, packed }: BlobData): Promise<void> {
-    const runs = this.placement.runs(this.job.layer, index, checksums.length);
-    const extents = runs.map(({ drive, first, count }) => {
+    const ranges = this.placement.ranges(this.job.layer, index, checksums.length);
+    const extents = ranges.map(({ drive, first, count }) => {
       const file = this.files.get(drive)!;
       const offset = file.end;
       file.end += count * chunkBytes;
@@ -106,9 +106,9 @@ class LayerWriter {
     if (packed) this.markPacked(index);
 
     for (const [n, { first, count, offset }] of extents.entries()) {
-      const run = data.subarray(first * chunkBytes, (first + count) * chunkBytes);
-      await this.onFile(runs[n]!.drive, (handle) => writeFully(handle, offset, run));
-      this.unflushedBytes += run.length;
+      const bytes = data.subarray(first * chunkBytes, (first + count) * chunkBytes);
+      await this.onFile(ranges[n]!.drive, (handle) => writeFully(handle, offset, bytes));
+      this.unflushedBytes += bytes.length;
     }
     if (this.unflushedBytes >= FLUSH_EVERY_BYTES) await this.startFlush();
   }

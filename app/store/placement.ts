@@ -1,7 +1,7 @@
 import { sum } from '../base/numbers';
 import { ALIGNMENT } from '../addon';
 
-/** Enough that rounding each drive's run to whole chunks costs under 5% of one read. */
+/** Enough that rounding each drive's range to whole chunks costs under 5% of one read. */
 const CHUNKS_PER_BLOB = 64;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
@@ -11,7 +11,7 @@ export interface Chunking {
 }
 
 /** Chunks of a blob that one drive holds. */
-export interface Run {
+export interface ChunkRange {
   drive: number;
   first: number;
   count: number;
@@ -45,20 +45,20 @@ export class Placement {
     }));
   }
 
-  /** An arc that passes the blob's last chunk gives two runs. */
-  runs(layer: number, blob: number, chunks: number): Run[] {
+  /** An arc that passes the blob's last chunk gives two ranges. */
+  ranges(layer: number, blob: number, chunks: number): ChunkRange[] {
     // Each blob rounds at another point, so that even those of one chunk spread by share.
     const dither = (0.5 + layer * Math.SQRT2 + blob * GOLDEN_RATIO) % 1;
-    const runs: Run[] = [];
+    const ranges: ChunkRange[] = [];
     for (const [drive, { start, end }] of this.arcs.entries()) {
       const from = Math.floor(start * chunks + dither);
       const count = Math.min(chunks, Math.floor(end * chunks + dither) - from);
       const first = count === chunks ? 0 : from % chunks;
       const beforeEnd = Math.min(count, chunks - first);
-      if (beforeEnd > 0) runs.push({ drive, first, count: beforeEnd });
-      if (count > beforeEnd) runs.push({ drive, first: 0, count: count - beforeEnd });
+      if (beforeEnd > 0) ranges.push({ drive, first, count: beforeEnd });
+      if (count > beforeEnd) ranges.push({ drive, first: 0, count: count - beforeEnd });
     }
-    return runs;
+    return ranges;
   }
 
   /** Whether these drives hold everything between them. */

@@ -45,7 +45,7 @@ function placeAll(request: PlanRequest) {
     sizes.flatMap((size, blob) => {
       const { chunkBytes, chunks } = chunkingOf(size);
       const held = range(chunks).map(() => ({ chunkBytes, holders: [] as number[] }));
-      for (const { drive, first, count } of placement.runs(layer, blob, chunks)) {
+      for (const { drive, first, count } of placement.ranges(layer, blob, chunks)) {
         for (const n of range(count)) held[first + n].holders.push(drive);
       }
       return held;
@@ -114,7 +114,7 @@ test("a layer's reads of Kimi K3 get 95% of four drives' summed bandwidth", () =
     const seconds = range(92).map((layer) => {
       const experts = misses.slice(10 * layer, 10 * layer + 10);
       const busy = speeds.map(() => 0);
-      for (const { drive, count } of experts.flatMap((e) => placement.runs(layer, e, 63))) {
+      for (const { drive, count } of experts.flatMap((e) => placement.ranges(layer, e, 63))) {
         busy[drive] += (count * K3_EXPERT) / 63 / speeds[drive];
       }
       return Math.max(...busy);

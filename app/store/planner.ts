@@ -67,8 +67,8 @@ function place({ blobBytes, moving }: PlanRequest, shares: number[], copies: num
     const held = shares.map(() => 0);
     for (const [blob, size] of sizes.entries()) {
       const { chunkBytes, chunks } = chunkingOf(size);
-      for (const run of placement.runs(layer, blob, chunks)) {
-        held[run.drive]! += run.count * chunkBytes;
+      for (const { drive, count } of placement.ranges(layer, blob, chunks)) {
+        held[drive]! += count * chunkBytes;
       }
     }
     return held;

@@ -55,10 +55,10 @@ export class Recovery {
     const lacking = new Set(wanted);
     for (const extent of blob.extents) {
       if (lacking.size === 0) break;
-      const run = scratch.take('read', extent.count * chunkBytes);
-      for (const chunk of await this.layer.read(blob, extent, run)) {
+      const chunks = scratch.take('read', extent.count * chunkBytes);
+      for (const chunk of await this.layer.read(blob, extent, chunks)) {
         const at = (chunk - extent.first) * chunkBytes;
-        if (lacking.delete(chunk)) run.copy(data, chunk * chunkBytes, at, at + chunkBytes);
+        if (lacking.delete(chunk)) chunks.copy(data, chunk * chunkBytes, at, at + chunkBytes);
       }
     }
     const fetched = [...lacking].sort((a, b) => a - b);

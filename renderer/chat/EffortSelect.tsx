@@ -1,11 +1,9 @@
 import { Select } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import type { ChatSettings } from '../../app/protocol/chat';
+import type { ReasoningEffort } from '../../app/protocol/text';
 
-type Effort = ChatSettings['effort'];
-
-const LABELS: Record<Effort, string> = {
-  off: 'No reasoning',
+const LABELS: Record<ReasoningEffort, string> = {
+  none: 'No reasoning',
   low: 'Low effort',
   high: 'High effort',
   max: 'Max effort',
@@ -15,11 +13,15 @@ export function EffortSelect({
   value,
   onChange,
 }: {
-  value: Effort;
-  onChange: (effort: Effort) => void;
+  value: ReasoningEffort;
+  onChange: (effort: ReasoningEffort) => void;
 }): ReactElement {
   return (
-    <Select.Root size="1" value={value} onValueChange={(effort) => onChange(effort as Effort)}>
+    <Select.Root
+      size="1"
+      value={value}
+      onValueChange={(effort) => onChange(effort as ReasoningEffort)}
+    >
       <Select.Trigger aria-label="Reasoning effort" variant="soft" color="gray" radius="full" />
       <Select.Content position="popper" align="end">
         {Object.entries(LABELS).map(([effort, label]) => (

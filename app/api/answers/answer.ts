@@ -13,7 +13,7 @@ import { findModel } from '../models';
 import type { PastReplies } from './past-replies';
 import type { LiveRequest } from './request';
 
-export interface AnswerTools {
+export interface Dependencies {
   models: ModelsService;
   text: TextService;
   engine: EngineService;
@@ -75,13 +75,16 @@ function checkPrompt({ prompt, format }: PreparedRequest, model: ModelInfo): voi
 }
 
 /** Finds every fault that it can now, while the response's status is still open. */
-export async function prepareQuestion(tools: AnswerTools, given: LiveRequest): Promise<Question> {
-  const model = findModel(tools.models, given.model);
+export async function prepareQuestion(
+  dependencies: Dependencies,
+  given: LiveRequest,
+): Promise<Question> {
+  const model = findModel(dependencies.models, given.model);
   checkAvailable(model);
-  const text = await tools.text.forModel(model.name);
+  const text = await dependencies.text.forModel(model.name);
   let request = given;
   if (given.url === CHAT_URL) {
-    const messages = tools.replies.restore(model.revision, given.body.messages);
+    const messages = dependencies.replies.restore(model.revision, given.body.messages);
     request = { ...given, body: { ...given.body, messages } };
   }
   const prepared = await prepareRequest(text, request);
@@ -106,7 +109,7 @@ function remember(replies: PastReplies, { request, model }: Question, reply: Com
 }
 
 export async function answerQuestion(
-  { engine, replies }: AnswerTools,
+  { engine, replies }: Dependencies,
   question: Question,
   controls: Pick<CompletionRequest, 'signal' | 'onUpdate'>,
 ): Promise<Completion> {

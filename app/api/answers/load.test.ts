@@ -1,7 +1,7 @@
 import { APIConnectionTimeoutError, APIError, RateLimitError } from 'openai';
 import { expect, test, vi } from 'vitest';
 import { chat, collect, holdEngine, serving, soon } from '../testing/server';
-import { MAX_OPEN_REQUESTS } from './queue';
+import { MAX_OPEN_REQUESTS } from './open-requests';
 
 const post = (url, body) =>
   fetch(`${url}/chat/completions`, { method: 'POST', body: JSON.stringify(body) });

@@ -8,12 +8,12 @@ import { hangUpSignal } from '../http/hang-up';
 import { EventStream, SlowJson } from '../http/slow-response';
 import type { Question } from './answer';
 import { Chunks, wholeBody } from './bodies';
-import type { AnswerQueue } from './queue';
+import type { OpenRequests } from './open-requests';
 import { parseLiveRequest, type LiveRequest } from './request';
 
-export interface CompletionTools {
+export interface Dependencies {
   models: ModelsService;
-  queue: AnswerQueue;
+  requests: OpenRequests;
   log: (line: string) => void;
 }
 
@@ -47,7 +47,7 @@ function wholeWriter(reply: FastifyReply, question: Question): Writer {
 }
 
 async function respond(
-  { queue, log }: CompletionTools,
+  { requests, log }: Dependencies,
   request: LiveRequest,
   reply: FastifyReply,
 ): Promise<void> {
@@ -58,7 +58,7 @@ async function respond(
     return writer.add;
   };
   try {
-    const completion = await queue.answer(request, { signal, begin });
+    const completion = await requests.answer(request, { signal, begin });
     if (!signal.aborted) writer?.end(completion);
   } catch (thrown) {
     if (signal.aborted) return;
@@ -69,8 +69,10 @@ async function respond(
   }
 }
 
-export function addCompletionRoutes(server: FastifyInstance, tools: CompletionTools): void {
+export function addCompletionRoutes(server: FastifyInstance, dependencies: Dependencies): void {
   for (const url of [CHAT_URL, TEXT_URL]) {
-    server.post(url, ({ body }, reply) => respond(tools, parseLiveRequest(url, body), reply));
+    server.post(url, ({ body }, reply) =>
+      respond(dependencies, parseLiveRequest(url, body), reply),
+    );
   }
 }

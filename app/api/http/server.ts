@@ -4,7 +4,10 @@ import prettyBytes from 'pretty-bytes';
 import { MAX_BODY_LENGTH } from '../../completion/openai-request';
 import { LOOPBACK, type Listening } from '../../protocol/api';
 import { errorMessage } from '../../protocol/messages';
-import { addCompletionRoutes, type CompletionTools } from '../answers/routes';
+import {
+  addCompletionRoutes,
+  type Dependencies as CompletionDependencies,
+} from '../answers/routes';
 import type { Batches } from '../batches/batches';
 import { addFileRoutes } from '../batches/file-routes';
 import type { Files } from '../batches/files';
@@ -20,7 +23,7 @@ const REQUEST_TIMEOUT_MS = 300_000;
 const RETRY_AFTER_SECONDS = 10;
 
 /** What all servers of one process share. */
-export interface ServerTools extends CompletionTools {
+interface Dependencies extends CompletionDependencies {
   files: Files;
   batches: Batches;
 }
@@ -36,7 +39,7 @@ function sendError(reply: FastifyReply, { status, body }: ApiError): void {
   reply.removeHeader('connection').code(status).send(body);
 }
 
-function handleErrors(server: FastifyInstance, log: ServerTools['log']): void {
+function handleErrors(server: FastifyInstance, log: Dependencies['log']): void {
   server.setNotFoundHandler(({ method, url }, reply) => {
     const message = `There is no route ${method} ${url}. The base URL ends in /v1.`;
     sendError(reply, new ApiError(404, 'unknown_url', message));
@@ -51,7 +54,7 @@ function handleErrors(server: FastifyInstance, log: ServerTools['log']): void {
   });
 }
 
-function createServer(tools: ServerTools, listening: Listening): FastifyInstance {
+function createServer(dependencies: Dependencies, listening: Listening): FastifyInstance {
   const server = Fastify({
     bodyLimit: MAX_BODY_LENGTH,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -65,11 +68,11 @@ function createServer(tools: ServerTools, listening: Listening): FastifyInstance
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request: unknown, bytes: Buffer) =>
     Promise.resolve(bytes).then(parseJsonBody),
   );
-  handleErrors(server, tools.log);
-  addModelRoutes(server, tools.models);
-  addCompletionRoutes(server, tools);
-  addBatchRoutes(server, tools.batches);
-  server.register((scope) => addFileRoutes(scope, tools.files));
+  handleErrors(server, dependencies.log);
+  addModelRoutes(server, dependencies.models);
+  addCompletionRoutes(server, dependencies);
+  addBatchRoutes(server, dependencies.batches);
+  server.register((scope) => addFileRoutes(scope, dependencies.files));
   return server;
 }
 
@@ -78,10 +81,13 @@ function baseUrl({ address, port }: AddressInfo): string {
   return `http://${isIPv6(host) ? `[${host}]` : host}:${port}/v1`;
 }
 
-export async function startServer(tools: ServerTools, listening: Listening): Promise<Server> {
+export async function startServer(
+  dependencies: Dependencies,
+  listening: Listening,
+): Promise<Server> {
   requireKeyBeyondLoopback(listening);
   const { host, port } = listening;
-  const server = createServer(tools, listening);
+  const server = createServer(dependencies, listening);
   await server.listen({ host, port }).catch((cause: NodeJS.ErrnoException) => {
     const reason = cause.code === 'EADDRINUSE' ? 'it is in use' : errorMessage(cause);
     throw new Error(`Cannot listen on port ${port} of ${host}: ${reason}.`, { cause });

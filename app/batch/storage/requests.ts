@@ -1,7 +1,7 @@
 import { TRIAL_REQUESTS } from '../../protocol/batch';
-import type { Device, Trunk } from '../../protocol/gpu';
+import type { Trunk } from '../../protocol/gpu';
 import { pacer } from '../pace';
-import { invalidRequest } from '../result';
+import { invalidRequest, type Result } from '../result';
 import type { StoredJob } from './jobs';
 import type { ResultStore } from './results';
 import type { Statements } from './statements';
@@ -25,7 +25,7 @@ export interface StoredRequest extends JobRequest {
   /** The result's, if there is one. */
   status: number | null;
   response: string | null;
-  device: Device | 'cluster' | null;
+  device: Result['device'];
   trunk: Trunk | null;
 }
 

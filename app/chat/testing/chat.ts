@@ -8,7 +8,7 @@ import { writeTalkativeModel } from './talkative';
 
 export const tinySettings = (changes: Partial<ChatSettings> = {}): ChatSettings => ({
   ...defaultChatSettings('tiny'),
-  effort: 'off',
+  effort: 'none',
   seed: 1,
   maxTokens: 12,
   ...changes,

@@ -13,15 +13,15 @@ const SEQUENCE_SHARE = 0.88;
 /** A narrower job gives its first results sooner, so it wins if it is this close to the best. */
 const CLOSE_ENOUGH = 1.02;
 
-export interface Turn {
+export interface ChatPrompt {
   promptTokens: number;
   reusedTokens?: number;
   /** The model has yet to be read into memory. */
   cold?: boolean;
 }
 
-export function projectChat(basis: CostBasis, turn: Turn): ChatProjection {
-  const { promptTokens, reusedTokens = 0, cold } = turn;
+export function projectChat(basis: CostBasis, chat: ChatPrompt): ChatProjection {
+  const { promptTokens, reusedTokens = 0, cold } = chat;
   const cohort = { width: 1, promptTokens, reusedTokens, outputTokens: 1 };
   checkFits(basis, cohort);
   const prompt = promptCost(basis, cohort, cold);

@@ -5,7 +5,7 @@ import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
 import type { StateUsage } from '../../protocol/engine';
 import { errorMessage } from '../../protocol/messages';
-import type { Totals } from '../snapshot';
+import type { Totals } from '../totals';
 import { prefixKeys } from './keys';
 import { DAILY_LIMIT_BYTES, WriteMeter } from './write-meter';
 

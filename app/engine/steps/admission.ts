@@ -7,7 +7,7 @@ import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import { bestShare, canFork, MAX_PREFIXES } from './prefixes';
 import type { Sequences } from './sequences';
-import type { Turn } from './turn';
+import type { Round } from './round';
 
 /** A request joins only if it could grow by this much, so that few are parked soon after. */
 const GROWTH_TOKENS = 256;
@@ -29,7 +29,7 @@ export class Admission {
 
   constructor(
     private readonly sequences: Sequences,
-    private readonly turn: Turn,
+    private readonly round: Round,
     private readonly memory: Memory,
   ) {
     this.spare = spareBytes(memory.basis.shape, memory.basis.allowance);
@@ -43,11 +43,11 @@ export class Admission {
   }
 
   private running(): Run[] {
-    return this.turn.runs.filter((run) => run.sequence !== null && !run.ending);
+    return this.round.runs.filter((run) => run.sequence !== null && !run.ending);
   }
 
   private async parkOthers(): Promise<void> {
-    const { runs, others } = this.turn;
+    const { runs, others } = this.round;
     const wanted = sumBy(runs, (run) => this.needOf(run, GROWTH_TOKENS));
     for (const other of others.filter((run) => run.sequence !== null).reverse()) {
       const held = this.sequences.bytes(others);
@@ -62,9 +62,9 @@ export class Admission {
     const { basis } = this.memory;
     const { allowance } = basis;
     const crowded = { ...basis, allowance: { ...allowance, base: allowance.base + heldBytes } };
-    const first = this.turn.runs[0]!;
+    const first = this.round.runs[0]!;
     const cohort = {
-      width: this.turn.runs.length,
+      width: this.round.runs.length,
       promptTokens: first.tokens.length,
       reusedTokens: first.computed,
       outputTokens: 1,
@@ -85,11 +85,11 @@ export class Admission {
   }
 
   private async openWaiting(): Promise<void> {
-    const { sequences, turn } = this;
-    for (const run of turn.runs) {
+    const { sequences, round } = this;
+    for (const run of round.runs) {
       if (run.sequence !== null || run.ending) continue;
       const running = this.running();
-      if (running.length >= turn.width || turn.signal.aborted) return;
+      if (running.length >= round.width || round.signal.aborted) return;
       const origin = sequences.originOf(run);
       const leads = ({ tokens, shareAt }: Run): boolean =>
         shareAt !== null && shareAt > origin.tokens && canFork(run, tokens, shareAt);
@@ -110,7 +110,7 @@ export class Admission {
   private async fitAlone(run: Run, growth: number, tolerance: number): Promise<boolean> {
     const { basis, granted } = this.memory;
     await this.sequences.keepPrefixesOf([]);
-    for (const other of [run, ...this.turn.others]) other.sharedTokens = 0;
+    for (const other of [run, ...this.round.others]) other.sharedTokens = 0;
     const need = this.needOf(run, growth);
     if (need <= spareBytes(basis.shape, granted) + tolerance) return true;
     run.end({ error: budgetTooSmall(basis.shape, granted, need) });
@@ -120,7 +120,7 @@ export class Admission {
   private lengthToShare(leader: Run): number | null {
     const leaders = this.running().filter((run) => run.shareAt !== null);
     if (leaders.length + this.sequences.prefixes.length >= MAX_PREFIXES) return null;
-    const waiting = this.turn.runs.filter((run) => run.sequence === null && !run.ending);
+    const waiting = this.round.runs.filter((run) => run.sequence === null && !run.ending);
     const length = bestShare(leader, leader.computed, waiting);
     if (length === null) return null;
     const held = sequenceBytes(this.memory.basis.shape, length);
@@ -129,7 +129,7 @@ export class Admission {
 
   private committed(growth: number): number {
     const own = sumBy(this.running(), (run) => this.needOf(run, growth));
-    return own + this.sequences.bytes(this.turn.others);
+    return own + this.sequences.bytes(this.round.others);
   }
 
   private needOf(run: Run, growth: number, sharedTokens = run.sharedTokens): number {

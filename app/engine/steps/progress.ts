@@ -3,7 +3,7 @@ import type { CostBasis } from '../cost/basis';
 import { promptCost } from '../cost/phases';
 import type { StepListener } from '../loaded-model';
 import { nowSeconds, sumBy } from '../../base/numbers';
-import type { Totals } from '../snapshot';
+import type { Totals } from '../totals';
 import type { Entry } from './schedule';
 
 /** The forecast counts for this many layers against those that have been timed. */

@@ -12,16 +12,16 @@ import type { Pressure } from '../memory/pressure';
 import { ProcessSize } from '../memory/process-size';
 import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
-import type { Totals } from '../snapshot';
+import type { Totals } from '../totals';
 import type { SavedStates } from '../states/saved-states';
 import { Admission } from './admission';
 import { DeviceSwitch } from './device';
 import { demandOf, loadOf, schedule, type Entry } from './schedule';
 import { Sequences } from './sequences';
 import { Step, type StepSetting } from './step';
-import type { Turn } from './turn';
+import type { Round } from './round';
 
-export interface Surroundings {
+export interface Dependencies {
   models: ModelsService;
   gpu: GpuService;
   estimator: Estimator;
@@ -43,10 +43,10 @@ export class Runner {
   constructor(
     readonly model: LoadedModel,
     private readonly drafts: Drafts,
-    private readonly around: Surroundings,
+    private readonly dependencies: Dependencies,
   ) {
-    this.sequences = new Sequences(model, around.states);
-    this.device = new DeviceSwitch(model.engine, around.gpu);
+    this.sequences = new Sequences(model, dependencies.states);
+    this.device = new DeviceSwitch(model.engine, dependencies.gpu);
   }
 
   /** What the process takes apart from this model. */
@@ -55,22 +55,22 @@ export class Runner {
     return this.size.measure(mapped, this.drafts.reservedBytes());
   }
 
-  async advance(turn: Turn): Promise<void> {
+  async advance(round: Round): Promise<void> {
     const { model, drafts, sequences } = this;
-    const { estimator, pressure, totals } = this.around;
-    const threads = estimator.threads(turn.limits);
+    const { estimator, pressure, totals } = this.dependencies;
+    const threads = estimator.threads(round.limits);
     await model.setThreads(threads);
-    await this.device.use(estimator.gpuOptions(turn.limits));
-    const full = estimator.basis(this.subject(), turn.limits, this.baseBytes());
+    await this.device.use(estimator.gpuOptions(round.limits));
+    const full = estimator.basis(this.subject(), round.limits, this.baseBytes());
     const granted = full.allowance;
     const basis = { ...full, allowance: { ...granted, budget: granted.budget * pressure.share() } };
 
     const makeRoom = (bytes: number): Promise<void> => this.makeRoom(basis, bytes);
-    const runs = await new Admission(sequences, turn, { basis, granted, makeRoom }).admit();
+    const runs = await new Admission(sequences, round, { basis, granted, makeRoom }).admit();
     this.admitted = runs;
     if (runs.length === 0) return;
 
-    const held = sequences.bytes([...turn.runs, ...turn.others]);
+    const held = sequences.bytes([...round.runs, ...round.others]);
     const room = this.roomForRows(basis, runs, held);
     const plain = schedule(model.shape, runs, room);
     const planOf = (entries: readonly Entry[]): MemoryPlan & StepCost =>
@@ -79,13 +79,13 @@ export class Runner {
       basis,
       threads,
       room: room - demandOf(model.shape, plain, held).work,
-      signal: turn.signal,
+      signal: round.signal,
       secondsOf: (entries) => planOf(entries).seconds,
     });
     const { weights, split } = planOf(entries);
     await model.setWeights(weights);
     this.split = split;
-    await this.attempt({ model, basis, weights, totals }, entries, turn);
+    await this.attempt({ model, basis, weights, totals }, entries, round);
   }
 
   runningCount(): number {
@@ -106,7 +106,7 @@ export class Runner {
 
   /** Drives come and go while a model is loaded. */
   private subject(): Subject {
-    return { info: this.around.models.get(this.model.info.name), shape: this.model.shape };
+    return { info: this.dependencies.models.get(this.model.info.name), shape: this.model.shape };
   }
 
   /** What is left when every run has all its tokens and one row. */
@@ -124,19 +124,20 @@ export class Runner {
     return this.model.setWeights(planMemory(shape, allowance, { sequences, work }).weights);
   }
 
-  private async attempt(setting: StepSetting, all: readonly Entry[], turn: Turn): Promise<void> {
+  private async attempt(setting: StepSetting, all: readonly Entry[], round: Round): Promise<void> {
     const entries = all.filter(({ run }) => !run.ending);
-    if (entries.length === 0 || turn.signal.aborted) return;
+    if (entries.length === 0 || round.signal.aborted) return;
     const step = (this.step = new Step(setting, entries));
     let timing;
     try {
       timing = await this.device.watch(() => step.run());
     } catch (error) {
-      return this.isolate(setting, entries, turn, error);
+      return this.isolate(setting, entries, round, error);
     }
     await step.commit();
     this.step = null;
-    if (timing) this.around.estimator.learn(this.subject(), turn.limits, setting.basis, timing);
+    if (timing)
+      this.dependencies.estimator.learn(this.subject(), round.limits, setting.basis, timing);
     this.drafts.learn(entries, timing);
     for (const { run } of entries) await this.sequences.keepMarks(run);
   }
@@ -145,16 +146,16 @@ export class Runner {
   private async isolate(
     setting: StepSetting,
     entries: readonly Entry[],
-    turn: Turn,
+    round: Round,
     error: unknown,
   ): Promise<void> {
     const [first] = entries as [Entry];
     if (entries.length > 1) {
       const half = Math.ceil(entries.length / 2);
-      await this.attempt(setting, entries.slice(0, half), turn);
-      await this.attempt(setting, entries.slice(half), turn);
+      await this.attempt(setting, entries.slice(0, half), round);
+      await this.attempt(setting, entries.slice(half), round);
     } else if (first.drafts.length > 0) {
-      await this.attempt(setting, [{ ...first, drafts: [] }], turn);
+      await this.attempt(setting, [{ ...first, drafts: [] }], round);
     } else first.run.end({ error });
   }
 }

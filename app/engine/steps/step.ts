@@ -5,7 +5,7 @@ import type { LoadedModel } from '../loaded-model';
 import type { Counters, StepEntry, WeightBudget } from '../../addon';
 import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Run } from '../run';
-import type { Totals } from '../snapshot';
+import type { Totals } from '../totals';
 import { StepProgress } from './progress';
 import { record } from './record';
 import { loadOf, logitRows, rowCount, type Entry } from './schedule';

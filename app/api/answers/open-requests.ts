@@ -3,7 +3,7 @@ import type { Completion } from '../../completion/complete';
 import type { ReplyPart } from '../../completion/reply-reader';
 import type { SystemService } from '../../system/service';
 import { ApiError } from '../errors';
-import { answerQuestion, prepareQuestion, type AnswerTools, type Question } from './answer';
+import { answerQuestion, prepareQuestion, type Dependencies, type Question } from './answer';
 import type { LiveRequest } from './request';
 
 export const MAX_OPEN_REQUESTS = 32;
@@ -30,14 +30,14 @@ class Work {
   private giveUp: NodeJS.Timeout | undefined;
 
   constructor(
-    tools: AnswerTools,
+    dependencies: Dependencies,
     readonly request: LiveRequest,
   ) {
     const { signal } = this.stopRequest;
-    this.question = prepareQuestion(tools, request);
+    this.question = prepareQuestion(dependencies, request);
     this.result = this.question
       .then((question) =>
-        answerQuestion(tools, question, { signal, onUpdate: (added) => this.pass(added) }),
+        answerQuestion(dependencies, question, { signal, onUpdate: (added) => this.pass(added) }),
       )
       .finally(() => this.stop());
   }
@@ -80,11 +80,11 @@ class Work {
 }
 
 /** The requests that are open. The engine decides how many of them share a step. */
-export class AnswerQueue {
+export class OpenRequests {
   private readonly open = new Set<Work>();
 
   constructor(
-    private readonly tools: AnswerTools,
+    private readonly dependencies: Dependencies,
     private readonly system: SystemService,
   ) {}
 
@@ -111,7 +111,7 @@ export class AnswerQueue {
   }
 
   private start(request: LiveRequest): Work {
-    const work = new Work(this.tools, request);
+    const work = new Work(this.dependencies, request);
     const activity = this.system.beginActivity('Answering an API request');
     const release = (): void => {
       this.open.delete(work);

@@ -24,10 +24,13 @@ async function startSlowTiny() {
   await services.changeSettings({ savedStateBytes: 0 });
   const open = async (engine = services.engine) => {
     engine.tune({ driveCaps: [1e4] });
-    const lane = await engine.openLane({ ...job, limits: { expertCacheBytes: 0 } }, 'job');
+    const background = await engine.openBackground(
+      { ...job, limits: { expertCacheBytes: 0 } },
+      'job',
+    );
     engine.tune({});
-    expect(lane.projection.width).toBe(6);
-    return lane;
+    expect(background.projection.width).toBe(6);
+    return background;
   };
   return { ...services, expected, open };
 }
@@ -47,10 +50,10 @@ test('a job shares its steps and its prefix, and each result is the one it gets 
   for (const asked of all) alone.push(await answer(engine.generate, asked));
   const before = engine.snapshot().totals;
 
-  const lane = await open();
+  const background = await open();
   const widths: number[] = [];
   const onToken = () => void widths.push(engine.snapshot().running);
-  expect(outputs(await runAll(lane.generate, { onToken }, all))).toEqual(outputs(alone));
+  expect(outputs(await runAll(background.generate, { onToken }, all))).toEqual(outputs(alone));
   const after = engine.snapshot().totals;
   expect(after.promptTokens - before.promptTokens).toBe(70 + 12);
   expect(after.steps - before.steps).toBeLessThan(14);
@@ -67,12 +70,12 @@ test.each([
   const { shape, budgetSparing } = await measureMemory();
   const needed = sequenceBytes(shape, 19) + workBytes(shape, ONE_ROW);
   const limits = variant.tight ? { memoryBytes: budgetSparing(1.5 * needed) } : {};
-  const lane = await open();
+  const background = await open();
 
   const during: unknown[] = [];
-  const onToken = () => void during.push([engine.snapshot().running, lane.holdup()]);
+  const onToken = () => void during.push([engine.snapshot().running, background.holdup()]);
   const chat = () => engine.generate(request(p7, { model: variant.model, limits, onToken }));
-  const results = await runAll(lane.generate, afterTokens(18, chat));
+  const results = await runAll(background.generate, afterTokens(18, chat));
 
   expect(during).toEqual(Array(12).fill([1, { kind: 'interactive' }]));
   expect(outputs(results)).toEqual(outputs(expected));
@@ -83,12 +86,12 @@ test.each([
 
 test('a chat does not wait for the step of a job', async () => {
   const { engine, open, expected } = await startSlowTiny();
-  const lane = await open();
+  const background = await open();
   await engine.unload();
   engine.tune({ driveCaps: [4e5] });
   const underWay = deferred();
   const order: string[] = [];
-  const results = runAll(lane.generate, {
+  const results = runAll(background.generate, {
     onStatus: (status: GenerationStatus) => status.phase === 'prompt' && underWay.resolve(),
     onToken: () => void order.push('job'),
   });
@@ -104,9 +107,9 @@ test.each(['pause', 'quit'])(
   'a job finds its states again after a %s and a restart',
   async (how) => {
     const first = await startSlowTiny();
-    const lane = await first.open();
-    const halt = how === 'pause' ? () => lane.pause() : first.stop;
-    const begun = await runAll(lane.generate, afterTokens(24, halt));
+    const background = await first.open();
+    const halt = how === 'pause' ? () => background.pause() : first.stop;
+    const begun = await runAll(background.generate, afterTokens(24, halt));
     expect(begun.map(({ finish, ids }) => [finish, ids.length])).toEqual(
       Array(6).fill(['aborted', 4]),
     );
@@ -131,7 +134,7 @@ test('states are saved every two hours, each in place of the last, and go with t
   const { engine, open, context } = await startSlowTiny();
   vi.useFakeTimers({ toFake: ['Date'] });
   onTestFinished(() => void vi.useRealTimers());
-  const lane = await open();
+  const background = await open();
   const counts: unknown[] = [];
   let tokens = 0;
   let closed: Promise<void> | undefined;
@@ -139,10 +142,10 @@ test('states are saved every two hours, each in place of the last, and go with t
     if (++tokens % 6 !== 0) return undefined;
     counts.push(context.database.prepare('SELECT count(*) AS n FROM states').get()!.n);
     vi.setSystemTime(Date.now() + 3600_000);
-    if (counts.length === 6) closed = lane.close();
+    if (counts.length === 6) closed = background.close();
     return undefined;
   };
-  await runAll(lane.generate, { onToken });
+  await runAll(background.generate, { onToken });
   await closed;
   expect(counts).toEqual([0, 0, 6, 6, 6, 6]);
   expect(engine.snapshot().totals.stateBytesWritten).toBeGreaterThan(0);

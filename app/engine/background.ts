@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobProjection } from '../protocol/engine';
-import type { Generation, GenerationRequest, Holdup, Job, Lane, Limits } from './generation';
+import type {
+  Generation,
+  GenerationRequest,
+  Holdup,
+  Job,
+  BackgroundWork,
+  Limits,
+} from './generation';
 import type { Run } from './run';
 import type { Background, Scheduler } from './scheduler';
 import type { Owner, SavedStates } from './states/saved-states';
@@ -12,7 +19,7 @@ const ARRIVAL_GAP_MS = 40;
 /** A pause or a quit waits this long for an interactive step, which may take minutes. */
 const PATIENCE_MS = 3000;
 
-export interface LaneParts {
+interface Dependencies {
   scheduler: Scheduler;
   states: SavedStates;
   /** Checks a request and makes its run. */
@@ -23,7 +30,7 @@ export function jobOwner(key: string): Owner {
   return `job ${key}`;
 }
 
-export class BackgroundLane implements Lane, Background {
+export class BackgroundJob implements BackgroundWork, Background {
   readonly model: string;
   readonly limits: Limits;
   readonly width: number;
@@ -36,7 +43,7 @@ export class BackgroundLane implements Lane, Background {
     job: Job,
     private readonly owner: Owner,
     readonly projection: JobProjection,
-    private readonly parts: LaneParts,
+    private readonly dependencies: Dependencies,
   ) {
     this.model = job.model;
     this.limits = job.limits ?? {};
@@ -44,7 +51,7 @@ export class BackgroundLane implements Lane, Background {
   }
 
   readonly generate = async (request: GenerationRequest): Promise<Generation> => {
-    const { scheduler, start } = this.parts;
+    const { scheduler, start } = this.dependencies;
     const run = start({ ...request, model: this.model, limits: this.limits }, this.owner);
     if (this.ending) scheduler.abort(run);
     else scheduler.submit(run);
@@ -53,7 +60,7 @@ export class BackgroundLane implements Lane, Background {
   };
 
   holdup(): Holdup | null {
-    const { scheduler } = this.parts;
+    const { scheduler } = this.dependencies;
     if (scheduler.interactive().length > 0) return { kind: 'interactive' };
     const folder = scheduler.runner?.model.awaitedDrive;
     return folder ? { kind: 'drive', folder } : null;
@@ -65,7 +72,7 @@ export class BackgroundLane implements Lane, Background {
 
   async close(): Promise<void> {
     await (this.ending ??= this.end(false));
-    this.parts.states.discard(this.owner);
+    this.dependencies.states.discard(this.owner);
   }
 
   async prepare(runner: Runner, signal: AbortSignal): Promise<void> {
@@ -79,7 +86,9 @@ export class BackgroundLane implements Lane, Background {
   }
 
   private runs(): Run[] {
-    return this.parts.scheduler.runs.filter((run) => run.owner === this.owner && !run.ending);
+    return this.dependencies.scheduler.runs.filter(
+      (run) => run.owner === this.owner && !run.ending,
+    );
   }
 
   private async saveStates(runner: Runner, signal?: AbortSignal): Promise<void> {
@@ -87,7 +96,7 @@ export class BackgroundLane implements Lane, Background {
   }
 
   private async end(saving: boolean): Promise<void> {
-    const { scheduler } = this.parts;
+    const { scheduler } = this.dependencies;
     scheduler.background = null;
     scheduler.interruptBackground();
     const abortAll = (): void => this.runs().forEach((run) => scheduler.abort(run));

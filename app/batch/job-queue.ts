@@ -1,9 +1,10 @@
 import type { HostContext } from '../base/context';
+import { Mutex } from '../base/mutex';
 import type { JobSummary } from '../protocol/batch';
 import { errorMessage } from '../protocol/messages';
 import type { Activity } from '../system/service';
 import { rewriteOutput } from './exports/output-file';
-import { JobRun, type RunTools } from './job-run';
+import { JobRun, type Dependencies } from './job-run';
 import { endNotice, faultNotice } from './notices';
 import { scheduleHold } from './schedule';
 import type { StoredJob } from './storage/jobs';
@@ -12,9 +13,9 @@ const TICK_MS = 10_000;
 const FAULT_RETRY_MS = 60_000;
 
 /** Runs one job at a time: the first in the queue that its schedule allows. */
-export class Runner {
+export class JobQueue {
   private run: JobRun | undefined;
-  private settled: Promise<void> = Promise.resolve();
+  private readonly mutex = new Mutex();
   private stopped = false;
   private vigil: Activity | undefined;
   /** Jobs that this process was asked to run. A one-off command runs no others. */
@@ -26,7 +27,7 @@ export class Runner {
 
   constructor(
     private readonly context: HostContext,
-    private readonly tools: RunTools,
+    private readonly dependencies: Dependencies,
   ) {
     this.unsubscribe = [
       context.on('system.power', () => void this.review()),
@@ -46,15 +47,17 @@ export class Runner {
 
   /** Brings what runs in line with the stored jobs. */
   review(): Promise<void> {
-    return this.inTurn(() => this.reconcile()).catch((error: unknown) =>
-      this.context.log(`Jobs could not be reviewed: ${errorMessage(error)}`),
-    );
+    return this.mutex
+      .run(() => this.reconcile())
+      .catch((error: unknown) =>
+        this.context.log(`Jobs could not be reviewed: ${errorMessage(error)}`),
+      );
   }
 
   /** Makes a change while the job is not running, then lets it go on if it is still queued. */
   async whileStopped<Result>(id: string, change: () => Promise<Result> | Result): Promise<Result> {
     try {
-      return await this.inTurn(async () => {
+      return await this.mutex.run(async () => {
         if (this.run?.job.id === id) await this.endRun();
         return change();
       });
@@ -89,35 +92,28 @@ export class Runner {
     await this.review();
   }
 
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.settled.then(work);
-    this.settled = result.then(
-      () => {},
-      () => {},
-    );
-    return result;
-  }
-
   private async reconcile(): Promise<void> {
     if (this.run && (this.run.ended || this.run.job.id !== this.next()?.id)) await this.endRun();
     const next = this.next();
     if (next && !this.run) {
-      this.run = new JobRun(next, this.tools, () => this.faults.delete(next.id));
+      this.run = new JobRun(next, this.dependencies, () => this.faults.delete(next.id));
       void this.run.outcome.then(() => this.review());
-      this.tools.changed(next.id);
+      this.dependencies.changed(next.id);
     }
     this.noteHolds();
   }
 
-  private queue(): StoredJob[] {
+  private queued(): StoredJob[] {
     if (this.stopped) return [];
     const { resumesWork } = this.context;
-    return this.tools.store.jobs.queue().filter(({ id }) => resumesWork || this.adopted.has(id));
+    return this.dependencies.store.jobs
+      .queue()
+      .filter(({ id }) => resumesWork || this.adopted.has(id));
   }
 
   /** A job with a fault is tried again only when no other job can run. */
   private next(): StoredJob | undefined {
-    const allowed = this.queue().filter((job) => !this.holdOf(job));
+    const allowed = this.queued().filter((job) => !this.holdOf(job));
     return (
       allowed.find(({ id }) => !this.faults.has(id)) ??
       allowed.find(({ id }) => this.faults.get(id)!.retryAt <= Date.now())
@@ -125,13 +121,13 @@ export class Runner {
   }
 
   private holdOf({ schedule }: StoredJob): string | null {
-    return scheduleHold(schedule, Date.now(), !this.tools.system.onBattery());
+    return scheduleHold(schedule, Date.now(), !this.dependencies.system.onBattery());
   }
 
   /** A Mac that fell asleep would never reach a job's hours, so on mains it is kept awake. */
   private noteHolds(): void {
-    const { system, changed } = this.tools;
-    const queue = this.queue();
+    const { system, changed } = this.dependencies;
+    const queue = this.queued();
     for (const job of queue) {
       if (this.holds.get(job.id) !== this.holdOf(job)) changed(job.id);
       this.holds.set(job.id, this.holdOf(job));
@@ -145,7 +141,7 @@ export class Runner {
   }
 
   private async endRun(): Promise<void> {
-    const { store, system, changed } = this.tools;
+    const { store, system, changed } = this.dependencies;
     const run = this.run!;
     const { id, trial } = run.job;
     const wanted = ['queued', 'paused'].includes(store.jobs.find(id)?.state ?? '');
@@ -168,7 +164,7 @@ export class Runner {
   private noteFault(job: StoredJob, message: string): void {
     if (!this.faults.has(job.id)) {
       this.context.log(`Job ${job.id} is held up: ${message}`);
-      this.tools.system.notify(faultNotice(job, message));
+      this.dependencies.system.notify(faultNotice(job, message));
     }
     this.faults.set(job.id, { message, retryAt: Date.now() + FAULT_RETRY_MS });
   }

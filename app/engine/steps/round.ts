@@ -1,8 +1,8 @@
 import type { Limits } from '../generation';
 import type { Run } from '../run';
 
-/** The requests whose turn it is. They have one model and one set of limits. */
-export interface Turn {
+/** The requests that may take part in the next step. They have one model and one set of limits. */
+export interface Round {
   model: string;
   limits: Limits;
   /** In order of arrival; at most `width` of them run at once. */
@@ -10,6 +10,6 @@ export interface Turn {
   width: number;
   /** Every other request. Those in memory are parked if they are in the way. */
   others: Run[];
-  /** Aborts when the turn should give way at once. */
+  /** Aborts when the round should give way at once. */
   signal: AbortSignal;
 }

@@ -1,0 +1,7 @@
+/** Totals since the process started. */
+export interface Totals {
+  promptTokens: number;
+  generatedTokens: number;
+  steps: number;
+  stateBytesWritten: number;
+}
