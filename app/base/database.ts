@@ -5,10 +5,17 @@ export function openDatabase(path: string): DatabaseSyncInstance {
   database.exec(`
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
+    -- On macOS a plain sync stops at the drive's cache, and a power cut could tear a checkpoint.
+    PRAGMA checkpoint_fullfsync = ON;
     PRAGMA foreign_keys = ON;
     CREATE TABLE IF NOT EXISTS migrations (concept TEXT PRIMARY KEY, version INTEGER NOT NULL);
   `);
   return database;
+}
+
+/** Moves the write-ahead log into the database's own file, and empties it. */
+export function flushDatabase(database: DatabaseSyncInstance): void {
+  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
 }
 
 /** Runs `work` whole or not at all. Calls may nest. */

@@ -5,7 +5,7 @@ import { createEmitter } from '../protocol/emitter';
 import { errorMessage, type Channel } from '../protocol/messages';
 import { channelPair } from './channel-pair';
 import type { HostContext } from '../base/context';
-import { openDatabase } from '../base/database';
+import { flushDatabase, openDatabase } from '../base/database';
 import { Dispatcher } from './dispatcher';
 import { describeForLog, openLog } from './log';
 import { startServices } from './services';
@@ -85,6 +85,8 @@ export async function startHost(
     await Promise.race([dispatcher.close(), sleep(CANCEL_GRACE_MS, undefined, { ref: false })]);
     try {
       await services.stop();
+      // Closing does this only once every prepared statement has been collected as garbage.
+      flushDatabase(context.database);
       context.log('Stopped');
     } finally {
       context.database.close();

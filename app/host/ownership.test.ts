@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -67,4 +67,18 @@ test('a damaged database is named, and leaves the folder free', async () => {
   await expect(open(home)).rejects.toThrow(`Cannot open ${path}`);
   writeFileSync(path, '');
   expect((await open(home)).host).toBeDefined();
+});
+
+test('after a stop, a copy of the database’s own file has everything', async () => {
+  const [home, restored] = [prepareHome(scratchFolder()), prepareHome(scratchFolder())];
+  const { client, host } = await open(home);
+  const { database } = host!.context;
+  expect(database.prepare('PRAGMA checkpoint_fullfsync').get()).toEqual({
+    checkpoint_fullfsync: 1,
+  });
+  await client.call('system.changeSettings', { theme: 'dark' });
+  await host!.stop();
+  copyFileSync(join(home, 'tributary.db'), join(restored, 'tributary.db'));
+  const settings = await (await open(restored)).client.call('system.settings');
+  expect(settings).toMatchObject({ theme: 'dark' });
 });
