@@ -1,5 +1,6 @@
 import { range } from '../base/numbers';
-import { parseConfig, type ModelConfig } from './config';
+import { parseConfig } from './config';
+import type { ModelConfig } from './family';
 import { isObject, parseJson, type JsonObject } from '../base/json';
 import { layerRecipe, type LayerRecipe } from './recipes';
 import { readHeader, type ShardHeader } from './safetensors';

@@ -1,24 +1,11 @@
 import { z } from 'zod';
-import type { Architecture } from '../addon';
 import { readFields, tokenIds } from './config-fields';
-import { DECODER_TYPES, parseDecoderConfig } from './decoder-config';
-import { parseKimiConfig } from './kimi-config';
-
-export interface FamilyConfig {
-  architecture: Architecture;
-  contextLength: number;
-  stopIds: number[];
-  /** `lm_head` is the embedding, and need not be in the checkpoint. */
-  tiedEmbeddings: boolean;
-}
-
-export interface ModelConfig extends FamilyConfig {
-  modelType: 'kimi_k3' | (typeof DECODER_TYPES)[number];
-}
+import { MODEL_TYPES } from './families';
+import type { ModelConfig } from './family';
 
 const stopFields = z.object({ eos_token_id: tokenIds });
 const topFields = z.object({
-  model_type: z.enum(['kimi_k3', ...DECODER_TYPES]),
+  model_type: z.enum([...MODEL_TYPES.keys()]),
   ...stopFields.shape,
 });
 
@@ -35,9 +22,8 @@ export function parseConfig(json: unknown, generationJson: unknown = {}): ModelC
   const generation = inFile('generation_config.json', () => readFields(stopFields, generationJson));
   return inFile('config.json', () => {
     const { model_type: modelType, eos_token_id: stopId } = readFields(topFields, json);
-    const family =
-      modelType === 'kimi_k3' ? parseKimiConfig(json) : parseDecoderConfig(modelType, json);
-    const stopIds = [generation.eos_token_id ?? [], stopId ?? [], family.stopIds].flat();
-    return { ...family, modelType, stopIds: [...new Set(stopIds)] };
+    const config = MODEL_TYPES.get(modelType)!.readConfig(json, modelType);
+    const stopIds = [generation.eos_token_id ?? [], stopId ?? [], config.stopIds].flat();
+    return { ...config, stopIds: [...new Set(stopIds)] };
   });
 }

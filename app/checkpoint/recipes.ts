@@ -1,8 +1,8 @@
 import { range } from '../base/numbers';
-import type { ExpertLayout, ExpertMatrix, KimiArchitecture, TrunkTensor } from '../addon';
-import type { ModelConfig } from './config';
+import type { ExpertLayout, ExpertMatrix, TrunkTensor } from '../addon';
+import type { ExpectedTensor, ModelConfig, Split } from './family';
 import type { ShardTensor } from './safetensors';
-import { expertParts, expertsIn, trunkTensors, type ExpectedTensor } from './tensors';
+import { expertParts, expertsIn, trunkTensors } from './tensors';
 
 const MAX_PANEL_BYTES = 16 * 2 ** 20;
 /** Divides evenly into the kernels' tiles of rows. */
@@ -56,15 +56,14 @@ interface RowGroups {
   transpose?: BlobRecipe['transpose'];
 }
 
-function hasShape(expected: ExpectedTensor, shape: number[], config: ModelConfig): boolean {
-  const model = config.architecture;
-  if (model.family === 'kimi-k3' && shape.length === 1 && expected.name.endsWith('.A_log')) {
-    return shape[0]! >= model.kdaHeads;
+function hasShape(expected: ExpectedTensor, shape: number[]): boolean {
+  if (expected.leastLength !== undefined && shape.length === 1) {
+    return shape[0]! >= expected.leastLength;
   }
   return shape.length === expected.shape.length && shape.every((n, at) => n === expected.shape[at]);
 }
 
-function locate(expected: ExpectedTensor, find: FindTensor, config: ModelConfig): Located {
+function locate(expected: ExpectedTensor, find: FindTensor): Located {
   const found = find(expected.name);
   const wrong = (fact: string, wanted: string | number): Error =>
     new Error(`The tensor ${expected.name} in ${found.shard} has ${fact}; expected ${wanted}.`);
@@ -74,7 +73,7 @@ function locate(expected: ExpectedTensor, find: FindTensor, config: ModelConfig)
   if (!Object.hasOwn(types, found.dtype)) {
     throw wrong(`type ${found.dtype}`, Object.keys(types).join(' or '));
   }
-  if (!hasShape(expected, found.shape, config)) {
+  if (!hasShape(expected, found.shape)) {
     throw wrong(`shape [${found.shape.join(', ')}]`, `[${expected.shape.join(', ')}]`);
   }
   const encoding = types[found.dtype]!;
@@ -101,19 +100,18 @@ function plainRows(tensor: Located): RowGroups {
   return { tensor, columns, groups: tensor.bytes / stride, groupRows: 1, start: 0, stride };
 }
 
-/** Absorbed attention multiplies by each head's key part transposed, and by its value part. */
-function splitKeysAndValues(tensor: Located, model: KimiArchitecture): [string, RowGroups][] {
-  const { mlaHeads, kvRank, nopeWidth, valueWidth } = model;
+function splitRows(tensor: Located, { groups, parts }: Split): [string, RowGroups][] {
+  const columns = tensor.shape.at(-1)!;
   const elementBytes = ELEMENT_BYTES[tensor.encoding];
-  const heads = { tensor, groups: mlaHeads, stride: tensor.bytes / mlaHeads };
-  const transpose = { rows: nopeWidth, columns: kvRank, elementBytes };
-  const keyBytes = nopeWidth * kvRank * elementBytes;
-  const keys = { ...heads, columns: nopeWidth, groupRows: kvRank, start: 0, transpose };
-  const values = { ...heads, columns: kvRank, groupRows: valueWidth, start: keyBytes };
-  return [
-    ['self_attn.key_up.weight', keys],
-    ['self_attn.value_up.weight', values],
-  ];
+  let rowsBefore = 0;
+  return parts.map(({ name, rows, transposed }) => {
+    const start = rowsBefore * columns * elementBytes;
+    rowsBefore += rows;
+    const stored = transposed
+      ? { columns: rows, groupRows: columns, transpose: { rows, columns, elementBytes } }
+      : { columns, groupRows: rows };
+    return [name, { tensor, groups, start, stride: tensor.bytes / groups, ...stored }];
+  });
 }
 
 function cutIntoPanels(name: string, matrix: RowGroups, blobs: BlobRecipe[]): TrunkTensor {
@@ -156,14 +154,14 @@ function expertRecipe(
       append(blob, tensor, part.firstRow * stride, rows * stride);
       return at;
     };
-    const weights = locate(part.weights, find, config);
+    const weights = locate(part.weights, find);
     const matrix: ExpertMatrix = {
       encoding: weights.encoding,
       rows,
       columns,
       offset: place(weights),
     };
-    if (part.scales) matrix.scaleOffset = place(locate(part.scales, find, config));
+    if (part.scales) matrix.scaleOffset = place(locate(part.scales, find));
     matrices[part.role] = matrix;
   }
   if (blob.bytes > MAX_EXPERT_BYTES) {
@@ -193,14 +191,12 @@ function addExperts(
 
 /** Checks each of a layer's tensors, and says how they become blobs. */
 export function layerRecipe(config: ModelConfig, layer: number, find: FindTensor): LayerRecipe {
-  const model = config.architecture;
   const recipe: LayerRecipe = { tensors: {}, blobs: [] };
   for (const [name, expected] of trunkTensors(config, layer)) {
-    const tensor = locate(expected, find, config);
-    const matrices: [string, RowGroups][] =
-      model.family === 'kimi-k3' && name === 'self_attn.kv_b_proj.weight'
-        ? splitKeysAndValues(tensor, model)
-        : [[name, plainRows(tensor)]];
+    const tensor = locate(expected, find);
+    const matrices: [string, RowGroups][] = expected.split
+      ? splitRows(tensor, expected.split)
+      : [[name, plainRows(tensor)]];
     for (const [storedName, matrix] of matrices) {
       recipe.tensors[storedName] = cutIntoPanels(storedName, matrix, recipe.blobs);
     }

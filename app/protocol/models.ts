@@ -6,6 +6,10 @@ import type { ModelShape } from './engine';
 export const STARTER_MODEL = 'ibm-granite/granite-3.1-1b-a400m-instruct';
 export const KIMI_K3 = 'moonshotai/Kimi-K3';
 
+/** Models that share one forward pass. Each has a file in `checkpoint/families/`. */
+export const FAMILY_NAMES = ['kimi-k3', 'decoder'] as const;
+export type FamilyName = (typeof FAMILY_NAMES)[number];
+
 export const MAX_DRIVES = 16;
 
 export const modelSource = z.discriminatedUnion('kind', [
@@ -148,7 +152,7 @@ export interface ModelInfo {
   source: ModelSource;
   /** Identifies the weights: the same for every install of them. Keys saved states. */
   revision: string;
-  family: 'kimi-k3' | 'decoder';
+  family: FamilyName;
   modelType: string;
   layers: number;
   vocabulary: number;

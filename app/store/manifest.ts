@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { modelSource } from '../protocol/models';
+import { FAMILY_NAMES, modelSource } from '../protocol/models';
 import { seal, unseal } from '../base/files';
 import { Placement } from './placement';
 
@@ -45,7 +45,7 @@ const manifestSchema = z.object({
   generation: z.int(),
   source: modelSource,
   model: z.object({
-    family: z.enum(['kimi-k3', 'decoder']),
+    family: z.enum(FAMILY_NAMES),
     modelType: z.string(),
     layers: z.int(),
     vocabulary: z.int(),

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { range } from '../base/numbers';
 import { parseConfig } from '../checkpoint/config';
-import { expectedTensors, type ExpectedTensor } from '../checkpoint/tensors';
+import type { ExpectedTensor } from '../checkpoint/family';
+import { expectedTensors } from '../checkpoint/tensors';
 import { tokenizerFiles } from './tokenizer';
 import { createShapers, type Shaper } from './weights';
 

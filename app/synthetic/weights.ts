@@ -1,5 +1,4 @@
-import { MXFP4_GROUP } from '../checkpoint/kimi-config';
-import type { ExpectedTensor } from '../checkpoint/tensors';
+import { MXFP4_GROUP, type ExpectedTensor } from '../checkpoint/family';
 
 const QUANTILES = 2 ** 16;
 /** The root mean square of MXFP4's sixteen values. */

@@ -1,30 +1,64 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { z } from 'zod';
+import { chatFormatOf } from '../checkpoint/families';
+import type { ChatFormatName } from '../checkpoint/family';
+import type { ModelInfo } from '../protocol/models';
+import { readSettings } from './files';
 import { loadKimiText } from './kimi/text';
 import type { ModelText } from './model-text';
 import { loadStandardText } from './standard/text';
 import { NO_BYTES, plainParser } from './stream-decoder';
 import { InvalidInput } from './validation';
 
-const LOADERS = { 'tiktoken.model': loadKimiText, 'tokenizer.json': loadStandardText };
-const NO_TOKENIZER = `has no tokenizer: expected ${Object.keys(LOADERS).join(' or ')}`;
-
-function findLoader(folder: string): ((folder: string) => Promise<ModelText>) | undefined {
-  return Object.entries(LOADERS).find(([file]) => existsSync(join(folder, file)))?.[1];
+interface Loader {
+  /** The tokenizer's file. */
+  file: string;
+  /** Known without the wait for a tokenizer. */
+  alwaysReasons: boolean;
+  load(folder: string): Promise<ModelText>;
 }
 
+const LOADERS: Record<ChatFormatName, Loader> = {
+  xtml: { file: 'tiktoken.model', alwaysReasons: true, load: loadKimiText },
+  template: { file: 'tokenizer.json', alwaysReasons: false, load: loadStandardText },
+};
+const FILES = new Set(Object.values(LOADERS).map(({ file }) => file));
+const NO_TOKENIZER = `has no tokenizer: expected ${[...FILES].join(' or ')}`;
+
+function ownLoader(modelType: string): Loader | undefined {
+  const format = chatFormatOf(modelType);
+  return format && LOADERS[format];
+}
+
+/** The family's own format, unless the folder has only the tokenizer of another. */
+function findLoader(folder: string, modelType: string): Loader | undefined {
+  return [ownLoader(modelType) ?? [], Object.values(LOADERS)]
+    .flat()
+    .find(({ file }) => existsSync(join(folder, file)));
+}
+
+export function alwaysReasons(modelType: string): boolean {
+  return ownLoader(modelType)?.alwaysReasons ?? false;
+}
+
+const typeField = z.object({ model_type: z.string().catch('') });
+
+/** From a checkpoint, or from a folder that has only a tokenizer's files. */
 export async function loadModelText(folder: string): Promise<ModelText> {
-  const load = findLoader(folder);
-  if (!load) throw new Error(`${folder} ${NO_TOKENIZER}`);
-  return load(folder);
+  const config = await readSettings(folder, 'config.json', typeField);
+  const loader = findLoader(folder, config.model_type);
+  if (!loader) throw new Error(`${folder} ${NO_TOKENIZER}`);
+  return loader.load(folder);
 }
 
 /** A model that was installed from its weights alone can still continue token ids. */
 export async function loadInstalledText(
   folder: string,
-  { name, stopIds }: { name: string; stopIds: number[] },
+  { name, modelType, stopIds }: Pick<ModelInfo, 'name' | 'modelType' | 'stopIds'>,
 ): Promise<ModelText> {
-  if (findLoader(folder)) return loadModelText(folder);
+  const loader = findLoader(folder, modelType);
+  if (loader) return loader.load(folder);
   const refuse = (): Promise<never> =>
     Promise.reject(new InvalidInput(`The model ${name} ${NO_TOKENIZER}`));
   return {

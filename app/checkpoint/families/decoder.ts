@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { range } from '../base/numbers';
-import type { DecoderArchitecture } from '../addon';
-import type { FamilyConfig } from './config';
+import { range } from '../../base/numbers';
+import type { DecoderArchitecture } from '../../addon';
 import {
   contextLength,
   expertCount,
@@ -10,11 +9,23 @@ import {
   readFields,
   unsupported,
   width,
-} from './config-fields';
-import { ropeFrequencies } from './rope';
+} from '../config-fields';
+import {
+  expectEach,
+  feedForward,
+  projections,
+  type ExpectedTensor,
+  type ExpertPart,
+  type Family,
+  type ModelConfig,
+  type Shapes,
+  type Work,
+} from '../family';
+import { ropeFrequencies } from '../rope';
 
-export const DECODER_TYPES = ['llama', 'qwen3', 'qwen3_moe', 'granitemoe'] as const;
-type DecoderType = (typeof DECODER_TYPES)[number];
+type Config = ModelConfig<DecoderArchitecture>;
+
+const LAYER_PREFIX = 'model.layers.';
 
 const commonFields = z.object({
   num_hidden_layers: layerCount,
@@ -89,7 +100,7 @@ function graniteMoe(json: unknown, dense: DecoderArchitecture): DecoderArchitect
 }
 
 function denseArchitecture(
-  type: DecoderType,
+  type: string,
   fields: z.output<typeof commonFields>,
   json: unknown,
 ): DecoderArchitecture {
@@ -127,7 +138,7 @@ function denseArchitecture(
   };
 }
 
-export function parseDecoderConfig(type: DecoderType, json: unknown): FamilyConfig {
+function readConfig(json: unknown, type: string): Config {
   const fields = readFields(commonFields, json);
   let architecture = denseArchitecture(type, fields, json);
   if (type === 'qwen3_moe') architecture = qwenMoe(json, architecture);
@@ -137,9 +148,104 @@ export function parseDecoderConfig(type: DecoderType, json: unknown): FamilyConf
     throw unsupported('num_experts_per_tok', chosenExperts, `there are only ${experts} experts`);
   }
   return {
+    modelType: type,
     architecture,
     contextLength: fields.max_position_embeddings,
     stopIds: [],
     tiedEmbeddings: fields.tie_word_embeddings,
   };
 }
+
+function trunkShapes(model: DecoderArchitecture, layer: number): Shapes {
+  const { hidden, heads, kvHeads, headWidth, vocabulary } = model;
+  if (layer === model.layers) {
+    return {
+      'embed_tokens.weight': [vocabulary, hidden],
+      'norm.weight': [hidden],
+      'lm_head.weight': [vocabulary, hidden],
+    };
+  }
+  return {
+    'input_layernorm.weight': [hidden],
+    'post_attention_layernorm.weight': [hidden],
+    'self_attn.q_proj.weight': [heads * headWidth, hidden],
+    'self_attn.k_proj.weight': [kvHeads * headWidth, hidden],
+    'self_attn.v_proj.weight': [kvHeads * headWidth, hidden],
+    ...(model.normalizeQueriesAndKeys && {
+      'self_attn.q_norm.weight': [headWidth],
+      'self_attn.k_norm.weight': [headWidth],
+    }),
+    'self_attn.o_proj.weight': [hidden, heads * headWidth],
+    ...(model.moeLayers.includes(layer)
+      ? { 'mlp.gate.weight': [model.experts, hidden] }
+      : feedForward('mlp', model.denseWidth, hidden)),
+  };
+}
+
+function checkpointName(config: Config, layer: number, name: string): string {
+  if (name === 'lm_head.weight') return config.tiedEmbeddings ? 'model.embed_tokens.weight' : name;
+  if (layer === config.architecture.layers) return `model.${name}`;
+  const isGraniteRouter = config.modelType === 'granitemoe' && name === 'mlp.gate.weight';
+  return `${LAYER_PREFIX}${layer}.${isGraniteRouter ? 'block_sparse_moe.router.layer.weight' : name}`;
+}
+
+function trunkTensors(config: Config, layer: number): Map<string, ExpectedTensor> {
+  return expectEach(trunkShapes(config.architecture, layer), (name, shape) => ({
+    name: checkpointName(config, layer, name),
+    shape,
+    dtype: 'BF16',
+  }));
+}
+
+function expertParts(config: Config, layer: number, expert: number): ExpertPart[] {
+  const { experts, expertWidth: inner, hidden: outer } = config.architecture;
+  const { gate, up, down } = projections(inner, outer);
+  const tensor = (name: string, ...shape: number[]): ExpectedTensor => ({
+    name: checkpointName(config, layer, name),
+    shape,
+    dtype: 'BF16',
+  });
+  if (config.modelType === 'granitemoe') {
+    const input = tensor('block_sparse_moe.input_linear.weight', experts, 2 * inner, outer);
+    const output = tensor('block_sparse_moe.output_linear.weight', experts, outer, inner);
+    return [
+      { ...gate, weights: input, firstRow: 2 * expert * inner },
+      { ...up, weights: input, firstRow: (2 * expert + 1) * inner },
+      { ...down, weights: output, firstRow: expert * outer },
+    ];
+  }
+  return [down, gate, up].map((part) => {
+    const name = `mlp.experts.${expert}.${part.role}_proj.weight`;
+    return { ...part, weights: tensor(name, part.rows, part.columns), firstRow: 0 };
+  });
+}
+
+function work(model: DecoderArchitecture): Work {
+  const { layers, hidden, heads, headWidth } = model;
+  const moeLayers = model.moeLayers.length;
+  const attention = 2 * hidden * (heads + model.kvHeads) * headWidth;
+  const dense = 3 * hidden * model.denseWidth;
+  return {
+    trunkWeights:
+      layers * attention + moeLayers * hidden * model.experts + (layers - moeLayers) * dense,
+    expertWeights: moeLayers > 0 ? 3 * hidden * model.expertWidth : 0,
+    attentionWork: 0,
+    attentionWorkPerToken: layers * heads * 2 * headWidth,
+  };
+}
+
+/** Llama and its close kin, with or without experts. */
+export const decoder: Family<DecoderArchitecture> = {
+  modelTypes: {
+    llama: 'template',
+    qwen3: 'template',
+    qwen3_moe: 'template',
+    granitemoe: 'template',
+  },
+  readConfig,
+  layerPrefix: LAYER_PREFIX,
+  trunkTensors,
+  expertParts,
+  work,
+  bytesPerExpertWeight: 2,
+};
