@@ -1,13 +1,19 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
+import { workerEntries } from './scripts/workers.js';
 
 export default defineConfig({
   main: {
     build: {
       target: 'node20.18',
       rollupOptions: {
-        input: { main: 'main/main.ts', utility: 'main/utility.ts', cli: 'app/cli/main.ts' },
-        // Chunks stay beside the entries, as the addon is found relative to them.
+        input: {
+          main: 'main/main.ts',
+          utility: 'main/utility.ts',
+          cli: 'app/cli/main.ts',
+          ...workerEntries({ ignore: ['**/testing'] }),
+        },
+        // Chunks stay beside the entries, as the addon and the workers are found relative to them.
         output: { chunkFileNames: '[name]-[hash].js' },
       },
     },
