@@ -1,6 +1,6 @@
 import { prepareRequest, type PreparedRequest } from '../completion/openai-request';
 import { sumBy } from '../base/numbers';
-import { checkTokens } from '../engine/request-checks';
+import { checkTokens, contextProblem } from '../engine/request-checks';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo } from '../protocol/models';
 import type { ModelText } from '../text/model-text';
@@ -25,20 +25,13 @@ export async function tokenize(
 ): Promise<PreparedRequest> {
   try {
     const prepared = await prepareRequest(text, readRequest(request), now);
-    checkPrompt(prepared.prompt, info);
+    const tooLong = contextProblem(prepared.prompt, info, { answerTokens: 1 });
+    if (tooLong) throw new Error(tooLong);
+    checkTokens(prepared.prompt, info.vocabulary);
     return prepared;
   } catch (error) {
     throw new InvalidInput(errorMessage(error));
   }
-}
-
-function checkPrompt(prompt: readonly number[], { contextLength, vocabulary }: ModelInfo): void {
-  if (prompt.length >= contextLength) {
-    throw new Error(
-      `The prompt has ${prompt.length} tokens; the model's context holds ${contextLength}.`,
-    );
-  }
-  checkTokens(prompt, vocabulary);
 }
 
 /** Sets each request's `promptTokens`, and the `problem` of any counted one that cannot run. */

@@ -8,9 +8,10 @@ import type {
   BackgroundWork,
   Limits,
 } from './generation';
-import type { Run } from './run';
+import type { Priority, Run } from './run';
 import type { Background, Scheduler } from './scheduler';
-import type { Owner, SavedStates } from './states/saved-states';
+import type { Owner } from './states/owner';
+import type { SavedStates } from './states/saved-states';
 import type { Runner } from './steps/runner';
 
 const SAVE_EVERY_MS = 2 * 3600_000;
@@ -23,11 +24,7 @@ interface Dependencies {
   scheduler: Scheduler;
   states: SavedStates;
   /** Checks a request and makes its run. */
-  start: (request: GenerationRequest, owner: Owner) => Run;
-}
-
-export function jobOwner(key: string): Owner {
-  return `job ${key}`;
+  start: (request: GenerationRequest, priority: Priority, owner: Owner) => Run;
 }
 
 export class BackgroundJob implements BackgroundWork, Background {
@@ -52,7 +49,8 @@ export class BackgroundJob implements BackgroundWork, Background {
 
   readonly generate = async (request: GenerationRequest): Promise<Generation> => {
     const { scheduler, start } = this.dependencies;
-    const run = start({ ...request, model: this.model, limits: this.limits }, this.owner);
+    const { model, limits, owner } = this;
+    const run = start({ ...request, model, limits }, 'background', owner);
     if (this.ending) scheduler.abort(run);
     else scheduler.submit(run);
     this.arrivals++;
@@ -87,7 +85,7 @@ export class BackgroundJob implements BackgroundWork, Background {
 
   private runs(): Run[] {
     return this.dependencies.scheduler.runs.filter(
-      (run) => run.owner === this.owner && !run.ending,
+      (run) => run.owner === this.owner && run.status !== 'ended',
     );
   }
 
@@ -100,7 +98,7 @@ export class BackgroundJob implements BackgroundWork, Background {
     scheduler.background = null;
     scheduler.interruptBackground();
     const abortAll = (): void => this.runs().forEach((run) => scheduler.abort(run));
-    if (this.runs().every((run) => run.sequence === null)) return abortAll();
+    if (this.runs().every((run) => !run.inMemory)) return abortAll();
     const impatience = setTimeout(() => scheduler.interrupt(), PATIENCE_MS);
     await scheduler.between(async () => {
       clearTimeout(impatience);

@@ -9,10 +9,8 @@ export function checkRequest(request: GenerationRequest, model: ModelInfo): void
   const { temperature, topP, seed } = request.sampling;
   const isCount = (value: number): boolean => Number.isInteger(value) && value >= 0;
   demand(prompt.length > 0, 'The prompt is empty.');
-  demand(
-    prompt.length <= model.contextLength,
-    `The prompt has ${prompt.length} tokens, but the context of ${model.name} holds ${model.contextLength}.`,
-  );
+  const tooLong = contextProblem(prompt, model, { answerTokens: 0 });
+  if (tooLong) throw new InvalidInput(tooLong);
   checkTokens(prompt, model.vocabulary);
   demand(isCount(maxTokens), `The token limit must be a whole number, not ${maxTokens}.`);
   demand(
@@ -26,6 +24,19 @@ export function checkRequest(request: GenerationRequest, model: ModelInfo): void
     `Log-probabilities are given for up to ${MAX_TOP_CHANCES} tokens, not ${topChances}.`,
   );
   demand(saveStatesAt.every(isCount), `No state can be saved at ${saveStatesAt.join(', ')}.`);
+}
+
+/**
+ * Why the context cannot hold the prompt and that many tokens more, or null if it can. The engine
+ * can run a prompt that fills the context; callers that promise an answer ask for one more.
+ */
+export function contextProblem(
+  prompt: readonly number[],
+  { name, contextLength }: ModelInfo,
+  { answerTokens }: { answerTokens: number },
+): string | null {
+  if (prompt.length + answerTokens <= contextLength) return null;
+  return `The prompt has ${prompt.length} tokens; the context of ${name} holds ${contextLength}.`;
 }
 
 export function checkTokens(ids: readonly number[], vocabulary: number): void {

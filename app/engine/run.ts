@@ -5,11 +5,35 @@ import type { GeneratedToken, Generation, GenerationRequest } from './generation
 import { nowSeconds } from '../base/numbers';
 import { checkTokens } from './request-checks';
 import { chancesOf, sample } from './sampling';
-import type { Owner, SavedState } from './states/saved-states';
+import { isJob, type Owner } from './states/owner';
+import type { SavedState } from './states/saved-states';
 
 type Ending = Pick<Generation, 'finish' | 'stopToken'> | { error: unknown };
 
-/** One request, from its submission to its result. */
+/** Background runs get only the steps that interactive ones leave. */
+export type Priority = 'interactive' | 'background';
+
+/**
+ * A run is `waiting` until admission opens its sequence, and again whenever it is parked. `ended`
+ * is final, but the run keeps its sequence until the scheduler has saved or freed it.
+ */
+export type RunStatus = 'waiting' | 'running' | 'ended';
+
+/** Where a run stands in the engine. */
+interface Position {
+  /** The engine's sequence, while the run is in memory. */
+  sequence: number | null;
+  /** How many of the run's tokens the sequence has seen. */
+  computed: number;
+  /** How many of those it has in common with a held prefix, whose memory is counted once. */
+  sharedTokens: number;
+  /** The length at which its state is to become a prefix for others. */
+  shareAt: number | null;
+}
+
+const NOT_IN_MEMORY: Position = { sequence: null, computed: 0, sharedTokens: 0, shareAt: null };
+
+/** One request, from its submission to its result. Only its own methods move it. */
 export class Run {
   readonly result: Promise<Generation>;
   /** The prompt, then the answer so far. */
@@ -23,17 +47,11 @@ export class Run {
     acceptedDrafts: 0,
     bytesRead: 0,
   };
-  ending: Ending | null = null;
-
-  /** The engine's sequence while the run is in memory, and how many of the tokens it has seen. */
-  sequence: number | null = null;
-  computed = 0;
-  /** The length of the prefix it was forked from, and of the one it is computing for others. */
-  sharedTokens = 0;
-  shareAt: number | null = null;
   /** The state it last saved or loaded. */
   saved: SavedState | null = null;
 
+  private position = NOT_IN_MEMORY;
+  private ending: Ending | null = null;
   private readonly startedAt = nowSeconds();
   private firstTokenAt: number | null = null;
   private lastTokenAt = 0;
@@ -43,6 +61,7 @@ export class Run {
   constructor(
     readonly request: GenerationRequest,
     private readonly model: Pick<ModelInfo, 'vocabulary' | 'contextLength'>,
+    readonly priority: Priority,
     readonly owner: Owner,
     readonly numerics: Numerics,
   ) {
@@ -58,14 +77,37 @@ export class Run {
     return this.request.prompt.length;
   }
 
-  get inBackground(): boolean {
-    return this.owner.startsWith('job ');
+  get status(): RunStatus {
+    if (this.ending) return 'ended';
+    return this.inMemory ? 'running' : 'waiting';
+  }
+
+  get inMemory(): boolean {
+    return this.position.sequence !== null;
+  }
+
+  get sequence(): number {
+    const { sequence } = this.position;
+    if (sequence === null) throw new Error('A run that is not in memory has no sequence.');
+    return sequence;
+  }
+
+  get computed(): number {
+    return this.position.computed;
+  }
+
+  get sharedTokens(): number {
+    return this.position.sharedTokens;
+  }
+
+  get shareAt(): number | null {
+    return this.position.shareAt;
   }
 
   /** A job sends a request again unless it ended for good, and its saved state then serves it. */
   get mayResume(): boolean {
     const { ending } = this;
-    return this.inBackground && (!ending || 'error' in ending || ending.finish === 'aborted');
+    return isJob(this.owner) && (!ending || 'error' in ending || ending.finish === 'aborted');
   }
 
   get inPrompt(): boolean {
@@ -79,15 +121,38 @@ export class Run {
     return Math.min(...ahead) - this.computed;
   }
 
+  /** `sequence` has seen `computed` of its tokens, and is a fork of a held prefix if `shared`. */
+  enterMemory(sequence: number, computed: number, shared: boolean): void {
+    this.move({ sequence, computed, sharedTokens: shared ? computed : 0 });
+    if (this.counts.computedTokens === 0)
+      this.counts.reusedTokens = Math.min(computed, this.promptTokens);
+  }
+
   leaveMemory(): void {
-    this.sequence = null;
-    this.computed = 0;
-    this.sharedTokens = 0;
-    this.shareAt = null;
+    this.move(NOT_IN_MEMORY);
+  }
+
+  /** The engine has made that many more rows part of its sequence. */
+  commitRows(rows: number): void {
+    this.move({ computed: this.computed + rows });
+  }
+
+  planToShare(length: number | null): void {
+    this.move({ shareAt: length });
+  }
+
+  /** All that it has computed is now held as a prefix. */
+  startSharing(): void {
+    this.move({ shareAt: null, sharedTokens: this.computed });
+  }
+
+  /** Its prefix is no longer held, so all its memory counts as its own. */
+  stopSharing(): void {
+    this.move({ sharedTokens: 0 });
   }
 
   /** Samples the next token from the last one's logits. */
-  advance(logits: Float32Array): void {
+  sampleNext(logits: Float32Array): void {
     const { sampling, stopTokens, topChances } = this.request;
     const id = sample(logits, sampling, this.tokens.length);
     if (this.firstTokenAt === null) {
@@ -116,6 +181,10 @@ export class Run {
     const ending = this.ending!;
     if ('error' in ending) return this.reject(ending.error);
     this.resolve({ ids: this.tokens.slice(this.promptTokens), ...ending, stats: this.stats() });
+  }
+
+  private move(change: Partial<Position>): void {
+    this.position = { ...this.position, ...change };
   }
 
   private append(sampled: GeneratedToken): void {

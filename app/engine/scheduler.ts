@@ -4,7 +4,7 @@ import { Mutex } from '../base/mutex';
 import { errorMessage } from '../protocol/messages';
 import type { Limits } from './generation';
 import type { Loader } from './loader';
-import type { Run } from './run';
+import type { Priority, Run } from './run';
 import type { SavedStates } from './states/saved-states';
 import type { Runner } from './steps/runner';
 import type { Round } from './steps/round';
@@ -42,7 +42,7 @@ export class Scheduler {
   private readonly mutex = new Mutex();
   private roundQueued = false;
   private stopped = false;
-  private current: { interrupt: AbortController; inBackground: boolean } | null = null;
+  private current: { interrupt: AbortController; priority?: Priority } | null = null;
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly dependencies: Dependencies) {}
@@ -53,16 +53,17 @@ export class Scheduler {
     const forget = (): void => signal?.removeEventListener('abort', abort);
     signal?.addEventListener('abort', abort);
     run.result.then(forget, forget);
-    if (this.interactive().length > 0 || run.inBackground) run.report({ phase: 'queued' });
+    if (this.interactive().length > 0 || run.priority === 'background')
+      run.report({ phase: 'queued' });
     this.runs.push(run);
     if (signal?.aborted || this.stopped) abort();
-    else if (!run.inBackground) this.interruptBackground();
+    else if (run.priority === 'interactive') this.interruptBackground();
     this.wake();
   }
 
   /** The caller hears at once; the run's sequence is dealt with when the step is over. */
   abort(run: Run): void {
-    if (run.ending) return;
+    if (run.status === 'ended') return;
     run.end({ finish: 'aborted' });
     run.settle();
     this.runner?.stop(run);
@@ -76,7 +77,7 @@ export class Scheduler {
   }
 
   interruptBackground(): void {
-    if (this.current?.inBackground) this.interrupt();
+    if (this.current?.priority === 'background') this.interrupt();
   }
 
   /** Runs the task between two steps. */
@@ -106,7 +107,7 @@ export class Scheduler {
   }
 
   interactive(): Run[] {
-    return this.runs.filter((run) => !run.inBackground && !run.ending);
+    return this.runs.filter((run) => run.priority === 'interactive' && run.status !== 'ended');
   }
 
   /** Queues a round, which also starts the wait for an idle unload afresh. */
@@ -123,7 +124,7 @@ export class Scheduler {
     this.roundQueued = false;
     const interrupt = new AbortController();
     const first = this.nextRound(interrupt.signal);
-    this.current = { interrupt, inBackground: first?.runs[0]!.inBackground ?? false };
+    this.current = { interrupt, priority: first?.priority };
     try {
       if (first) await this.serve(first);
       await this.retire();
@@ -131,11 +132,12 @@ export class Scheduler {
       await this.recover(first, error);
     }
     this.current = null;
-    if (this.nextRound(interrupt.signal) || this.runs.some((run) => run.ending)) this.wake();
+    if (this.nextRound(interrupt.signal) || this.runs.some((run) => run.status === 'ended'))
+      this.wake();
     else this.rest();
   }
 
-  private async serve({ model, limits, signal, runs }: Round): Promise<void> {
+  private async serve({ model, limits, signal, priority }: Round): Promise<void> {
     await this.retire();
     if (!this.runner?.model.is(model, limits.trunk)) {
       await this.dropRunner();
@@ -143,7 +145,7 @@ export class Scheduler {
       this.loads++;
     }
     const { runner } = this;
-    if (runs[0]!.inBackground) await this.background?.prepare(runner, signal);
+    if (priority === 'background') await this.background?.prepare(runner, signal);
     // Requests may have come and gone in the meantime.
     const round = this.nextRound(signal);
     if (round && runner.model.is(round.model, round.limits.trunk) && !signal.aborted)
@@ -151,10 +153,10 @@ export class Scheduler {
   }
 
   private nextRound(signal: AbortSignal): Round | null {
-    const live = this.runs.filter((run) => !run.ending);
+    const live = this.runs.filter((run) => run.status !== 'ended');
     const roundOf = (runs: Run[], model: string, limits: Limits, width: number): Round => {
       const others = live.filter((run) => !runs.includes(run));
-      return { model, limits, width, runs, others, signal };
+      return { priority: runs[0]!.priority, model, limits, width, runs, others, signal };
     };
     const interactive = this.interactive();
     if (interactive[0]) {
@@ -176,7 +178,7 @@ export class Scheduler {
   }
 
   private async retire(): Promise<void> {
-    for (const run of this.runs.filter(({ ending }) => ending)) {
+    for (const run of this.runs.filter((run) => run.status === 'ended')) {
       if (run.owner === 'conversations') await this.runner?.sequences.save(run);
       else if (run.saved && !run.mayResume)
         this.dependencies.states.discard(run.owner, run.saved.key);
@@ -204,8 +206,8 @@ export class Scheduler {
     this.report(error);
     for (const run of round?.runs ?? []) run.end({ error });
     await this.dropRunner().catch((error: unknown) => this.report(error));
-    for (const run of this.runs) if (run.ending) run.settle();
-    this.runs = this.runs.filter((run) => !run.ending);
+    for (const run of this.runs) if (run.status === 'ended') run.settle();
+    this.runs = this.runs.filter((run) => run.status !== 'ended');
   }
 
   private rest(): void {

@@ -11,21 +11,22 @@ import type {
 import type { Device, Numerics } from '../protocol/gpu';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
+import { BackgroundJob } from './background';
 import type { CostBasis } from './cost/basis';
 import { Calibrations } from './cost/calibrations';
 import { projectChat, projectJob } from './cost/projections';
 import { Estimator, type Subject } from './estimator';
 import { followEvents } from './events';
-import type { Generate, GenerationRequest, Job, BackgroundWork, Limits } from './generation';
-import { BackgroundJob, jobOwner } from './background';
+import type { BackgroundWork, Generate, GenerationRequest, Job, Limits } from './generation';
 import { Loader } from './loader';
 import { Pressure } from './memory/pressure';
 import { processBytes } from './memory/process-size';
 import { checkRequest } from './request-checks';
-import { Run } from './run';
+import { Run, type Priority } from './run';
 import { Scheduler } from './scheduler';
 import { stateIdentity } from './states/keys';
-import { SavedStates, type Owner } from './states/saved-states';
+import type { Owner } from './states/owner';
+import { SavedStates } from './states/saved-states';
 import { takeSnapshot, type EngineSnapshot } from './snapshot';
 import { tuningFromEnvironment, type Tuning } from './tuning';
 
@@ -108,17 +109,17 @@ export function startEngine(
     return estimator.basis(await loader.describe(model, trunk), limits, baseBytes());
   }
 
-  function start(request: GenerationRequest, owner: Owner): Run {
+  function start(request: GenerationRequest, priority: Priority, owner: Owner): Run {
     const model = models.get(request.model);
     checkRequest(request, model);
     const numerics = currentNumerics(request.limits);
     const limits = { ...request.limits, ...numerics };
-    return new Run({ ...request, limits }, model, owner, numerics);
+    return new Run({ ...request, limits }, model, priority, owner, numerics);
   }
 
   const generate: Generate = async (request) => {
     await numericsFor(request.limits);
-    const run = start(request, request.saveStatesAt ? 'conversations' : 'parked');
+    const run = start(request, 'interactive', request.saveStatesAt ? 'conversations' : 'parked');
     await loader.checkDrives(request.model);
     scheduler.submit(run);
     return run.result;
@@ -141,8 +142,8 @@ export function startEngine(
       const saved = states.find(stateIdentity(models.get(model).revision, numerics), prompt);
       const reusedTokens = saved?.tokens ?? 0;
       const cold = !scheduler.runner?.model.is(model, numerics.trunk);
-      const turn = { promptTokens: prompt.length, reusedTokens, cold };
-      const { secondsToFirstToken, tokensPerSecond } = projectChat(basis, turn);
+      const chat = { promptTokens: prompt.length, reusedTokens, cold };
+      const { secondsToFirstToken, tokensPerSecond } = projectChat(basis, chat);
       return { reusedTokens, secondsToFirstToken, tokensPerSecond };
     },
     async openBackground(job, key) {
@@ -150,14 +151,14 @@ export function startEngine(
       const limits = { ...job.limits, ...(await numericsFor(job.limits)) };
       const projection = await project(job);
       if (scheduler.background) throw new Error('Another job is running.');
-      const background = new BackgroundJob({ ...job, limits }, jobOwner(key), projection, {
+      const background = new BackgroundJob({ ...job, limits }, { job: key }, projection, {
         scheduler,
         states,
         start,
       });
       return (scheduler.background = background);
     },
-    discardJobStates: (key) => states.discard(jobOwner(key)),
+    discardJobStates: (key) => states.discard({ job: key }),
     stateUsage: () => states.usage(),
     snapshot: () => takeSnapshot(scheduler, totals),
     tune(changed) {

@@ -23,7 +23,7 @@ export interface EngineSnapshot {
 
 export function takeSnapshot({ runs, runner, loads }: Scheduler, totals: Totals): EngineSnapshot {
   const running = runner?.runningCount() ?? 0;
-  const waiting = Math.max(0, runs.filter((run) => !run.ending).length - running);
+  const waiting = Math.max(0, runs.filter((run) => run.status !== 'ended').length - running);
   const loaded = runner?.split && {
     model: runner.model.info.name,
     load: loads,

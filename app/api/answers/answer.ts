@@ -2,7 +2,7 @@ import { complete, type Completion, type CompletionRequest } from '../../complet
 import { CHAT_URL, prepareRequest, type PreparedRequest } from '../../completion/openai-request';
 import { responseCall } from '../../completion/openai-response';
 import type { EngineService } from '../../engine/service';
-import { checkTokens } from '../../engine/request-checks';
+import { checkTokens, contextProblem } from '../../engine/request-checks';
 import type { ModelsService } from '../../models/service';
 import type { ModelInfo } from '../../protocol/models';
 import type { ChatMessage } from '../../text/messages';
@@ -68,10 +68,10 @@ function checkAvailable({ name, available, drives }: ModelInfo): void {
 
 function checkPrompt({ prompt, format }: PreparedRequest, model: ModelInfo): void {
   checkTokens(prompt, model.vocabulary);
-  if (prompt.length < model.contextLength) return;
-  const message = `The prompt has ${prompt.length} tokens; the context of ${model.name} holds ${model.contextLength}.`;
+  const tooLong = contextProblem(prompt, model, { answerTokens: 1 });
+  if (!tooLong) return;
   const field = format === 'chat' ? 'messages' : 'prompt';
-  throw new ApiError(400, 'context_length_exceeded', message, field);
+  throw new ApiError(400, 'context_length_exceeded', tooLong, field);
 }
 
 /** Finds every fault that it can now, while the response's status is still open. */

@@ -11,7 +11,7 @@ import {
   startServices,
   startWithTiny,
 } from '../testing/harness';
-import { SavedStates, type Owner } from './saved-states';
+import { SavedStates } from './saved-states';
 
 const p70 = cases.p70!.tokens;
 const turn = (prompt: number[], changes = {}) =>
@@ -87,13 +87,19 @@ test('a plain request saves and reuses nothing', async () => {
 });
 
 describe('the store', () => {
+  const owners = {
+    conversations: 'conversations',
+    parked: 'parked',
+    'job a': { job: 'a' },
+  } as const;
+
   function open(capacity = Infinity, context = testContext()) {
     const states = new SavedStates(context, () => capacity, { stateBytesWritten: 0 });
-    const save = (tokens: number[], owner: Owner = 'conversations', bytes = 100) =>
+    const save = (tokens: number[], owner: keyof typeof owners = 'conversations', bytes = 100) =>
       states.save({
         identity: 'model',
         tokens,
-        owner,
+        owner: owners[owner],
         expectedBytes: 100,
         write: (path) => writeFile(path, '').then(() => bytes),
       });

@@ -7,13 +7,8 @@ import type { StateUsage } from '../../protocol/engine';
 import { errorMessage } from '../../protocol/messages';
 import type { Totals } from '../totals';
 import { prefixKeys } from './keys';
+import { isJob, ownerName, type Owner } from './owner';
 import { DAILY_LIMIT_BYTES, WriteMeter } from './write-meter';
-
-/**
- * Conversations' states stay until newer ones push them out. A job's stay until it is done with
- * them. Parked ones belong to a request of this process alone.
- */
-export type Owner = 'conversations' | 'parked' | `job ${string}`;
 
 export interface SavedState {
   key: string;
@@ -97,7 +92,7 @@ export class SavedStates {
         await rename(unfinished, this.pathOf(key));
         this.context.database
           .prepare('INSERT INTO states VALUES (?, ?, ?, ?, ?, 0)')
-          .run(key, state.identity, state.tokens.length, state.owner, bytes);
+          .run(key, state.identity, state.tokens.length, ownerName(state.owner), bytes);
       }
       this.touch(key);
       this.trim();
@@ -111,8 +106,8 @@ export class SavedStates {
 
   /** Deletes the owner's states, or just one of them. */
   discard(owner: Owner, key?: string): void {
-    if (key === undefined) this.removeWhere('owner = ?', owner);
-    else this.removeWhere('owner = ? AND key = ?', owner, key);
+    if (key === undefined) this.removeWhere('owner = ?', ownerName(owner));
+    else this.removeWhere('owner = ? AND key = ?', ownerName(owner), key);
   }
 
   /** Deletes the states that no installed model could use. */
@@ -145,7 +140,7 @@ export class SavedStates {
 
   private async hasRoom({ owner, expectedBytes }: StateToSave): Promise<boolean> {
     if (owner === 'conversations' && expectedBytes > this.capacityBytes()) return false;
-    if (!this.writes.allows(expectedBytes, owner.startsWith('job '))) return false;
+    if (!this.writes.allows(expectedBytes, isJob(owner))) return false;
     mkdirSync(this.folder, { recursive: true });
     const { bavail, bsize } = await statfs(this.folder);
     return bavail * bsize > expectedBytes + KEEP_FREE_BYTES;

@@ -23,7 +23,7 @@ export interface Memory {
   makeRoom: (bytes: number) => Promise<void>;
 }
 
-/** Decides which of a turn's requests are in memory for its step. */
+/** Decides which of a round's requests are in memory for its step. */
 export class Admission {
   private readonly spare: number;
 
@@ -43,13 +43,13 @@ export class Admission {
   }
 
   private running(): Run[] {
-    return this.round.runs.filter((run) => run.sequence !== null && !run.ending);
+    return this.round.runs.filter((run) => run.status === 'running');
   }
 
   private async parkOthers(): Promise<void> {
     const { runs, others } = this.round;
     const wanted = sumBy(runs, (run) => this.needOf(run, GROWTH_TOKENS));
-    for (const other of others.filter((run) => run.sequence !== null).reverse()) {
+    for (const other of others.filter((run) => run.inMemory).reverse()) {
       const held = this.sequences.bytes(others);
       if (held + wanted > this.spare) await this.sequences.park(other);
       else if (!this.slowsDown(held)) return;
@@ -87,7 +87,7 @@ export class Admission {
   private async openWaiting(): Promise<void> {
     const { sequences, round } = this;
     for (const run of round.runs) {
-      if (run.sequence !== null || run.ending) continue;
+      if (run.status !== 'waiting') continue;
       const running = this.running();
       if (running.length >= round.width || round.signal.aborted) return;
       const origin = sequences.originOf(run);
@@ -102,7 +102,7 @@ export class Admission {
       }
       if (origin.saved) await this.memory.makeRoom(this.committed(0) + need);
       await sequences.open(run);
-      run.shareAt = this.lengthToShare(run);
+      run.planToShare(this.lengthToShare(run));
     }
   }
 
@@ -110,7 +110,7 @@ export class Admission {
   private async fitAlone(run: Run, growth: number, tolerance: number): Promise<boolean> {
     const { basis, granted } = this.memory;
     await this.sequences.keepPrefixesOf([]);
-    for (const other of [run, ...this.round.others]) other.sharedTokens = 0;
+    for (const other of [run, ...this.round.others]) other.stopSharing();
     const need = this.needOf(run, growth);
     if (need <= spareBytes(basis.shape, granted) + tolerance) return true;
     run.end({ error: budgetTooSmall(basis.shape, granted, need) });
@@ -120,7 +120,7 @@ export class Admission {
   private lengthToShare(leader: Run): number | null {
     const leaders = this.running().filter((run) => run.shareAt !== null);
     if (leaders.length + this.sequences.prefixes.length >= MAX_PREFIXES) return null;
-    const waiting = this.round.runs.filter((run) => run.sequence === null && !run.ending);
+    const waiting = this.round.runs.filter((run) => run.status === 'waiting');
     const length = bestShare(leader, leader.computed, waiting);
     if (length === null) return null;
     const held = sequenceBytes(this.memory.basis.shape, length);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { GpuService } from '../../gpu/service';
 import type { GpuOptions, NativeEngine } from '../../addon';
 
-/** Keeps one engine on the device that each turn asks for, and reports a GPU that fails. */
+/** Keeps one engine on the device that each round asks for, and reports a GPU that fails. */
 export class DeviceSwitch {
   private options: GpuOptions | null = null;
 

@@ -21,10 +21,10 @@ export async function record(
       const length = run.tokens.length;
       for (; ; accepted++) {
         const row = first + accepted;
-        run.advance(logits.subarray(row * vocabulary, (row + 1) * vocabulary));
+        run.sampleNext(logits.subarray(row * vocabulary, (row + 1) * vocabulary));
         const unforced = run.tokens.length === length + accepted + 1;
         // An answer's last token stays out of its state, which could otherwise not continue it.
-        if (run.ending || !unforced || run.tokens.at(-1) !== drafts[accepted]) break;
+        if (run.status === 'ended' || !unforced || run.tokens.at(-1) !== drafts[accepted]) break;
       }
     } else if (run.computed + rows === run.lastLength) run.end({ finish: 'length' });
   } catch (error) {

@@ -1,8 +1,9 @@
 import type { Limits } from '../generation';
-import type { Run } from '../run';
+import type { Priority, Run } from '../run';
 
 /** The requests that may take part in the next step. They have one model and one set of limits. */
 export interface Round {
+  priority: Priority;
   model: string;
   limits: Limits;
   /** In order of arrival; at most `width` of them run at once. */

@@ -30,7 +30,7 @@ export interface Dependencies {
   totals: Totals;
 }
 
-/** Takes turns through one loaded model, a step at a time. */
+/** Runs rounds on one loaded model: admits their requests, plans the memory and takes a step. */
 export class Runner {
   readonly sequences: Sequences;
   readonly size = new ProcessSize();
@@ -89,7 +89,7 @@ export class Runner {
   }
 
   runningCount(): number {
-    return this.admitted.filter((run) => !run.ending).length;
+    return this.admitted.filter((run) => run.status !== 'ended').length;
   }
 
   stop(run: Run): void {
@@ -125,7 +125,7 @@ export class Runner {
   }
 
   private async attempt(setting: StepSetting, all: readonly Entry[], round: Round): Promise<void> {
-    const entries = all.filter(({ run }) => !run.ending);
+    const entries = all.filter(({ run }) => run.status !== 'ended');
     if (entries.length === 0 || round.signal.aborted) return;
     const step = (this.step = new Step(setting, entries));
     let timing;

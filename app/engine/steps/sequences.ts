@@ -25,7 +25,7 @@ export class Sequences {
   /** What these runs and the held prefixes take now. */
   bytes(runs: readonly Run[]): number {
     const { shape } = this.model;
-    const inMemory = runs.filter((run) => run.sequence !== null);
+    const inMemory = runs.filter((run) => run.inMemory);
     return (
       sumBy(inMemory, (run) => sequenceBytes(shape, run.computed, run.sharedTokens)) +
       sumBy(this.prefixes, (prefix) => sequenceBytes(shape, prefix.tokens.length))
@@ -52,18 +52,14 @@ export class Sequences {
       run.saved = saved;
     } else return this.open(run);
 
-    run.sequence = sequence;
-    run.computed = tokens;
-    run.sharedTokens = prefix ? tokens : 0;
-    if (run.counts.computedTokens === 0)
-      run.counts.reusedTokens = Math.min(tokens, run.promptTokens);
+    run.enterMemory(sequence, tokens, prefix !== undefined);
   }
 
   /** Resolves to whether all that the run has computed could now be had again without computing. */
   async save(run: Run): Promise<boolean> {
+    if (!run.inMemory) return true;
     const { sequence, computed, saved, owner } = run;
-    if (sequence === null || computed === run.sharedTokens || computed === saved?.tokens)
-      return true;
+    if (computed === run.sharedTokens || computed === saved?.tokens) return true;
     const key = await this.states.save({
       identity: this.identityOf(run),
       tokens: run.tokens.slice(0, computed),
@@ -84,9 +80,10 @@ export class Sequences {
   }
 
   async free(run: Run): Promise<void> {
+    if (!run.inMemory) return;
     const { sequence } = run;
     run.leaveMemory();
-    if (sequence !== null) await this.model.engine.free(sequence);
+    await this.model.engine.free(sequence);
   }
 
   /** Keeps the states that the run has just reached, for other requests. */
@@ -98,10 +95,9 @@ export class Sequences {
       numerics: run.numerics,
       sequence: this.model.newSequenceId(),
     };
-    await this.model.engine.fork(run.sequence!, prefix.sequence);
+    await this.model.engine.fork(run.sequence, prefix.sequence);
     this.prefixes.push(prefix);
-    run.shareAt = null;
-    run.sharedTokens = run.computed;
+    run.startSharing();
   }
 
   /** Frees the prefixes that none of these runs starts with. */

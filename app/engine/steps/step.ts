@@ -39,7 +39,7 @@ export class Step {
     const progress = new StepProgress(this.entries, basis, expected, totals);
     const running = model.step(this.entries.map(toNative), progress);
     this.inFlight = true;
-    for (const { run } of this.entries) if (run.ending) this.stop(run);
+    for (const { run } of this.entries) if (run.status === 'ended') this.stop(run);
     this.logits = await running.finally(() => (this.inFlight = false));
 
     const after = model.engine.counters();
@@ -53,7 +53,7 @@ export class Step {
   stop(run: Run): void {
     if (!this.inFlight || !this.entries.some((entry) => entry.run === run)) return;
     this.stopped.add(run);
-    this.setting.model.engine.stop(run.sequence!);
+    this.setting.model.engine.stop(run.sequence);
   }
 
   stopAll(): void {
@@ -68,12 +68,12 @@ export class Step {
       const { run } = entry;
       const logits = this.logits[index];
       const length = run.tokens.length;
-      const dropped = !logits || run.ending || this.stopped.has(run);
+      const dropped = !logits || run.status === 'ended' || this.stopped.has(run);
       accepted.push(dropped ? 0 : await record(entry, logits, model.shape.vocabulary));
       totals.generatedTokens += run.tokens.length - length;
     }
     await model.engine.commit(accepted);
-    for (const [index, { run }] of this.entries.entries()) run.computed += accepted[index]!;
+    for (const [index, { run }] of this.entries.entries()) run.commitRows(accepted[index]!);
     totals.steps++;
   }
 
@@ -86,7 +86,7 @@ export class Step {
 function toNative(entry: Entry): StepEntry {
   const { sequence, tokens, computed } = entry.run;
   return {
-    sequence: sequence!,
+    sequence,
     tokens: Int32Array.from([...tokens.slice(computed, computed + entry.rows), ...entry.drafts]),
     logitRows: logitRows(entry),
   };
