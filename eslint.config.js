@@ -1,9 +1,29 @@
+import { fileURLToPath } from 'node:url';
 import js from '@eslint/js';
 import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+import imports from './scripts/lint/imports.js';
 
+/** The folders of app/. Each imports only from the rows below its own. */
+export const floors = [
+  ['cli'],
+  ['host'],
+  ['api'],
+  ['chat', 'batch'],
+  ['completion', 'monitor', 'bench'],
+  ['engine'],
+  ['text'],
+  ['models'],
+  ['store', 'download', 'synthetic'],
+  ['checkpoint'],
+  ['drives', 'gpu', 'system'],
+  ['base'],
+  ['protocol', 'addon'],
+];
+
+const app = fileURLToPath(new URL('app', import.meta.url));
 const tests = ['**/*.test.{ts,tsx}', '**/testing/**', 'e2e/**'];
 
 const electron = { regex: '^electron($|/)', message: 'Only main/ may use Electron.' };
@@ -11,7 +31,6 @@ const react = { regex: '^(react|zustand|recharts)', message: 'Only renderer/ may
 const node = { regex: '^node:', message: 'The window is sandboxed and has no Node.' };
 const folder = (name) => ({ regex: `^(\\.\\./)+${name}/`, message: `${name}/ is out of reach.` });
 const appInternals = { regex: '^(\\.\\./)+app/(?!protocol/)', message: 'Use app/protocol/.' };
-const outsideProtocol = { regex: '^\\.\\./', message: 'The protocol depends on nothing of ours.' };
 
 const forbid = (files, patterns) => ({
   files,
@@ -44,8 +63,10 @@ export default defineConfig(
     },
   },
   { files: ['renderer/**'], extends: [reactHooks.configs.flat.recommended] },
+  { plugins: { imports }, rules: { 'imports/no-cycles': 'error' } },
+  { files: ['app/**'], ignores: tests, rules: { 'imports/floors': ['error', app, floors] } },
   forbid(['app/**'], [electron, react, folder('main'), folder('renderer')]),
-  forbid(['app/protocol/**'], [electron, react, node, outsideProtocol]),
+  forbid(['app/protocol/**'], [electron, react, node]),
   forbid(['main/**'], [react, folder('renderer'), appInternals]),
   forbid(['main/utility.ts'], [react, folder('renderer')]),
   forbid(['renderer/**'], [electron, node, folder('main'), appInternals]),

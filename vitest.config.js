@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['{app,main,renderer}/**/*.test.{ts,tsx}'],
+    include: ['{app,main,renderer,scripts}/**/*.test.{ts,tsx}'],
     globalSetup: 'scripts/workers.js',
     testTimeout: 300_000,
     hookTimeout: 300_000,
