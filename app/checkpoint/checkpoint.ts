@@ -26,6 +26,14 @@ const TEXT_FILES = [
   'LICENSE',
 ];
 
+/** A tokenizer is all the files of one of these sets. */
+const TOKENIZERS = [['tokenizer.json'], ['tiktoken.model', 'tokenizer_config.json']];
+export const TOKENIZER_FILES = TOKENIZERS.map((names) => names.join(' with ')).join(', or ');
+
+export function hasTokenizer(files: string[]): boolean {
+  return TOKENIZERS.some((names) => names.every((name) => files.includes(name)));
+}
+
 export function readSmallFile(
   source: CheckpointSource,
   name: string,

@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { open, readdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { onDrive } from '../drives/errors';
 import { readFully } from '../base/files';
+import { findHash, requireIntact, type KeptHash, type Pieces } from './folder-hashes';
 import type { CheckpointSource } from './source';
 
 const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
+/** Hashed in a few milliseconds, during which the services wait. */
+const PIECE_BYTES = 4 * 2 ** 20;
 
 /** A repository in the Hub's cache keeps its files in the snapshot that `refs/main` names. */
 async function checkpointFolder(folder: string): Promise<string> {
@@ -27,6 +30,16 @@ async function listFiles(folder: string): Promise<Map<string, number>> {
 export async function openFolderSource(path: string): Promise<CheckpointSource> {
   const folder = await checkpointFolder(resolve(path));
   const files = await onDrive(folder, () => listFiles(folder));
+  const hashes = new Map<string, KeptHash>();
+  for (const name of files.keys()) {
+    const kept = await findHash(folder, name);
+    if (kept) hashes.set(name, kept);
+  }
+
+  async function check(name: string, read: (path: string) => Pieces): Promise<void> {
+    const [kept, path] = [hashes.get(name), join(folder, name)];
+    if (kept) await requireIntact({ ...kept, path, size: files.get(name)! }, read(path));
+  }
 
   async function refusePointer(name: string): Promise<void> {
     if ((files.get(name) ?? Infinity) > LFS_POINTER.maxBytes) return;
@@ -40,9 +53,14 @@ export async function openFolderSource(path: string): Promise<CheckpointSource> 
   return {
     origin: { kind: 'folder', folder },
     files,
+    unhashed: new Set([...files.keys()].filter((name) => !hashes.has(name))),
+    check: (name, signal) =>
+      check(name, (path) => createReadStream(path, { signal, highWaterMark: PIECE_BYTES })),
     async read(name, signal) {
       await refusePointer(name);
-      return readFile(join(folder, name), { signal });
+      const content = await readFile(join(folder, name), { signal });
+      await check(name, () => [content]);
+      return content;
     },
     async readRange(name, offset, target, signal) {
       signal.throwIfAborted();

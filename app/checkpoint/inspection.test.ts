@@ -53,6 +53,12 @@ describe('a folder as people have it', () => {
     expect((await inspectFolder(folder)).info.license).toEqual({ name: 'own', text: 'Terms' });
   });
 
+  test.each(['tiktoken.model', 'tokenizer_config.json'])('warns that it lacks %s', async (name) => {
+    const folder = copyCheckpoint(tinyCheckpoint);
+    rmSync(join(folder, name));
+    expect((await inspectFolder(folder)).info.warnings[0]).toContain('take token ids only');
+  });
+
   test('needs no vision shards', async () => {
     const folder = copyCheckpoint(tinyCheckpoint);
     for (const n of [11, 12]) rmSync(join(folder, `model-000${n}-of-000012.safetensors`));

@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { sum } from '../base/numbers';
 import type { ModelSource, SourceInfo, WeightSummary } from '../protocol/models';
 import { inParallel } from '../base/parallel';
-import { Checkpoint, readSmallFile } from './checkpoint';
-import type { CheckpointSource } from './source';
+import { Checkpoint, hasTokenizer, readSmallFile, TOKENIZER_FILES } from './checkpoint';
+import { describeSource, type CheckpointSource } from './source';
 
 /** A checkpoint whose every needed tensor has been checked. */
 export interface Inspection {
@@ -32,6 +32,29 @@ async function readLicense(
   const named = /^license_name: *["']?([^"'\r\n]+)/m.exec(card);
   const known = /^license: *["']?([^"'\r\n]+)/m.exec(card);
   return { name: (named ?? known)?.[1] ?? null, text: await read(/^licen[sc]e(\.md|\.txt)?$/i) };
+}
+
+function findWarnings({ source, shards }: Checkpoint): string[] {
+  const where = describeSource(source.origin);
+  const warnings: string[] = [];
+  if (!hasTokenizer([...source.files.keys()])) {
+    warnings.push(
+      `${where} has no tokenizer, so the model will take token ids only: no chats, and no jobs on ` +
+        `text. For those, it needs ${TOKENIZER_FILES}, before it is installed.`,
+    );
+  }
+  const unhashed = shards.filter((shard) => source.unhashed?.has(shard));
+  if (unhashed.length > 0) {
+    const which =
+      unhashed.length === shards.length
+        ? 'its weights'
+        : `${unhashed.length} of its ${shards.length} shards, such as ${unhashed[0]}`;
+    warnings.push(
+      `${where} has no hashes for ${which}, so damage that they already have can't be found. ` +
+        'A folder made by "hf download" has them.',
+    );
+  }
+  return warnings;
 }
 
 export async function inspect(source: CheckpointSource, signal: AbortSignal): Promise<Inspection> {
@@ -63,6 +86,7 @@ export async function inspect(source: CheckpointSource, signal: AbortSignal): Pr
     downloadBytes: sum(checkpoint.shardBytes),
     license: await readLicense(source, signal),
     weights,
+    warnings: findWarnings(checkpoint),
   };
   return { checkpoint, info, blobBytes };
 }

@@ -21,6 +21,10 @@ export interface CheckpointSource {
    * going on from whatever an earlier try left there. It creates no folder.
    */
   download?(name: string, path: string, transfer: Transfer): Promise<void>;
+  /** Only a folder has this. Rejects if the file does not match a hash that came with it. */
+  check?(name: string, signal: AbortSignal): Promise<void>;
+  /** The files that came with no hash. */
+  unhashed?: ReadonlySet<string>;
 }
 
 export function describeSource(source: ModelSource): string {

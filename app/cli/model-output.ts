@@ -44,13 +44,16 @@ function stateOf({ status, task, available }: ModelInfo): string {
 
 export function describeModel(model: ModelInfo): string {
   const copies = model.copies > 1 ? `, ${model.copies} copies` : '';
+  const input = model.hasTokenizer ? '' : ', token ids only';
   const drives = model.drives.map(({ folder, bytes, bytesPerSecond, present, retiring }) => {
     const facts = [prettyBytes(bytes), `${prettyBytes(bytesPerSecond)}/s`];
     if (retiring) facts.push('retiring');
     if (!present) facts.push('missing');
     return `  ${folder}: ${facts.join(', ')}`;
   });
-  return [`${model.name} (${model.modelType}${copies}): ${stateOf(model)}`, ...drives].join('\n');
+  return [`${model.name} (${model.modelType}${copies}${input}): ${stateOf(model)}`, ...drives].join(
+    '\n',
+  );
 }
 
 export function describePlan(plan: StorePlan): string {

@@ -1,6 +1,7 @@
 import LinkHeader from 'http-link-header';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
+import type { FileHash } from '../checkpoint/file-hash';
 import { TransientError, type Subject } from './errors';
 import { request } from './request';
 import { withRetries } from './retry';
@@ -9,8 +10,7 @@ import type { HubSettings } from './settings';
 export interface HubFile {
   name: string;
   size: number;
-  /** Large files are listed with their SHA-256, and the rest with Git's hash of them. */
-  hash: { kind: 'sha256' | 'git-blob'; hex: string };
+  hash: FileHash;
 }
 
 /** The Hub lists 1,000 files a page and allows 10,000 in a folder; mirrors may page by 50. */
@@ -81,7 +81,7 @@ export async function listFiles(
         throw new Error(`${repository} lists an unsafe file name: ${JSON.stringify(path)}.`);
       }
       if (type !== 'file' || path.includes('/')) continue;
-      const hash: HubFile['hash'] = { kind: lfs ? 'sha256' : 'git-blob', hex: lfs?.oid ?? oid };
+      const hash: FileHash = { kind: lfs ? 'sha256' : 'git-blob', hex: lfs?.oid ?? oid };
       files.set(path, { name: path, size, hash });
     }
     if (!next) return files;

@@ -1,4 +1,4 @@
-import { createHash, type Hash } from 'node:crypto';
+import type { Hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { stat, truncate } from 'node:fs/promises';
@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { finished } from 'node:stream/promises';
 import prettyBytes from 'pretty-bytes';
 import { onDrive } from '../drives/errors';
+import { startHash } from '../checkpoint/file-hash';
 import type { Transfer } from '../checkpoint/source';
 import type { HubFile } from './listing';
 import type { RemoteFile, Sink } from './remote-file';
@@ -15,12 +16,6 @@ const TRIES = 3;
 /** Kimi K3's index, the largest file that is read into memory, is 60 MB. */
 const MAX_IN_MEMORY_BYTES = 500e6;
 const BUFFER_BYTES = 8 * 2 ** 20;
-
-function startHash({ hash, size }: HubFile): Hash {
-  return hash.kind === 'sha256'
-    ? createHash('sha256')
-    : createHash('sha1').update(`blob ${size}\0`);
-}
 
 /** Repeats `fetchInto`, which feeds the hash all of the file, until the listed hash comes out. */
 async function untilIntact(

@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { Mutex } from '../base/mutex';
+import type { CallContext } from '../protocol/contract';
 import type { DriveChoice, ModelSource, modelsCalls } from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';
 import { findStores } from '../store/discovery';
@@ -74,7 +75,10 @@ export class Library {
   }
 
   /** Starts an install, or goes on with the one of that name and source. */
-  async install(request: InstallRequest, signal: AbortSignal): Promise<InstalledModel> {
+  async install(
+    request: InstallRequest,
+    { signal, report }: CallContext<string[]>,
+  ): Promise<InstalledModel> {
     const { source, maxBytesPerSecond } = request;
     const { origin, inspect } = await this.dependencies.sources.prepare(source, signal);
     const name = checkName(request.name ?? suggestName(origin));
@@ -83,6 +87,7 @@ export class Library {
       const existing = this.byKey.get(keyOf(name));
       if (!existing) {
         const inspection = await inspect();
+        report(inspection.info.warnings);
         const model = await this.create(name, inspection, request, signal);
         model.resume(() => Promise.resolve(inspection.checkpoint));
         return model;

@@ -1,4 +1,5 @@
 import { sum } from '../base/numbers';
+import { hasTokenizer } from '../checkpoint/checkpoint';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { revisionOf } from '../store/layout';
 import { placementOf, type Manifest } from '../store/manifest';
@@ -55,6 +56,7 @@ export function describeModel(
     source: manifest.source,
     revision: revisionOf(manifest),
     ...manifest.model,
+    hasTokenizer: hasTokenizer(Object.keys(manifest.textFiles)),
     copies: manifest.copies,
     drives: manifest.drives.map((drive, index) => ({
       id: drive.id,

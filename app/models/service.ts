@@ -45,11 +45,12 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
       const { expertBytes } = info.weights;
       return { ...info, shape: modelShape(checkpoint.config.architecture, { expertBytes }) };
     },
-    'models.plan': async ({ source, drives, copies }, { signal }) => {
+    'models.plan': async ({ source, drives, copies }, { signal, report }) => {
       const inspection = await sources.recall(source, signal);
+      report(inspection.info.warnings);
       return (await arrangeInstall(inspection, await library.drivesOrHome(drives), copies)).plan;
     },
-    'models.install': async (request, { signal }) => (await library.install(request, signal)).info,
+    'models.install': async (request, call) => (await library.install(request, call)).info,
     'models.wait': async ({ name }, call) => {
       const model = library.get(name);
       await model.wait(call);

@@ -59,6 +59,8 @@ export interface SourceInfo {
   downloadBytes: number;
   license: { name: string | null; text: string | null };
   weights: WeightSummary;
+  /** What the user should know before installing it, though it can be installed. */
+  warnings: string[];
 }
 
 export interface PlannedDrive {
@@ -158,6 +160,8 @@ export interface ModelInfo {
   vocabulary: number;
   contextLength: number;
   stopIds: number[];
+  /** Without one it takes token ids only. */
+  hasTokenizer: boolean;
   weights: WeightSummary;
   copies: number;
   /** In the order of the engine's drive indices. */
@@ -182,11 +186,14 @@ export const modelsCalls = {
   'models.inspect': call(z.object({ source: modelSource })).returns<
     SourceInfo & { shape: ModelShape }
   >(),
-  /** Quick once the source has been inspected and the speeds are given. */
-  'models.plan': call(z.object({ source: modelSource, ...arrangement })).returns<StorePlan>(),
+  /** Quick once the source has been inspected and the speeds are given. Reports its warnings. */
+  'models.plan': call(z.object({ source: modelSource, ...arrangement })).returns<
+    StorePlan,
+    string[]
+  >(),
   /**
    * Resolves once the install is under way in the background. With no drives it goes into the
-   * data folder. The same name and source again resumes it.
+   * data folder. The same name and source again resumes it. A new one first reports the source's warnings.
    */
   'models.install': call(
     z.object({
@@ -195,7 +202,7 @@ export const modelsCalls = {
       ...arrangement,
       maxBytesPerSecond: speedCap.default(0),
     }),
-  ).returns<ModelInfo>(),
+  ).returns<ModelInfo, string[]>(),
   /** Follows an install or a move to its end. Rejects if it fails or is paused. */
   'models.wait': call(named).returns<ModelInfo, TaskProgress>(),
   'models.pause': call(named).returns(),

@@ -65,7 +65,7 @@ class Installer {
     try {
       for (let shard = install.committedShards; shard < install.shardBytes.length; shard++) {
         const carried: Span[] = [];
-        const written = await this.writeShard(shard, carried);
+        const written = await this.whileChecking(shard, () => this.writeShard(shard, carried));
         await commitLayers(store, written, { install: { ...install, committedShards: shard + 1 } });
         for (const span of carried) await staging.dropCarried(span);
       }
@@ -75,6 +75,28 @@ class Installer {
     await staging.delete();
     await store.sweep();
     await store.commit({ install: null });
+  }
+
+  /** A folder's shard is hashed beside its import, which is not committed unless the hash is right. */
+  private async whileChecking<Result>(
+    shard: number,
+    write: () => Promise<Result>,
+  ): Promise<Result> {
+    const { source, shards } = this.checkpoint;
+    const ended = new AbortController();
+    const checked = source.check?.(
+      shards[shard]!,
+      AbortSignal.any([this.work.signal, ended.signal]),
+    );
+    // Its failure is reported once the writing has ended.
+    checked?.catch(() => {});
+    try {
+      const result = await write();
+      await checked;
+      return result;
+    } finally {
+      ended.abort();
+    }
   }
 
   /** Adds to `carried` the parts of earlier shards that it has used. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { TOKENIZER_FILES } from '../checkpoint/checkpoint';
 import { chatFormatOf } from '../checkpoint/families';
 import type { ChatFormatName } from '../checkpoint/family';
 import type { ModelInfo } from '../protocol/models';
@@ -23,8 +24,7 @@ const LOADERS: Record<ChatFormatName, Loader> = {
   xtml: { file: 'tiktoken.model', alwaysReasons: true, load: loadKimiText },
   template: { file: 'tokenizer.json', alwaysReasons: false, load: loadStandardText },
 };
-const FILES = new Set(Object.values(LOADERS).map(({ file }) => file));
-const NO_TOKENIZER = `has no tokenizer: expected ${[...FILES].join(' or ')}`;
+const NO_TOKENIZER = `has no tokenizer: expected ${TOKENIZER_FILES}`;
 
 function ownLoader(modelType: string): Loader | undefined {
   const format = chatFormatOf(modelType);
@@ -55,10 +55,9 @@ export async function loadModelText(folder: string): Promise<ModelText> {
 /** A model that was installed from its weights alone can still continue token ids. */
 export async function loadInstalledText(
   folder: string,
-  { name, modelType, stopIds }: Pick<ModelInfo, 'name' | 'modelType' | 'stopIds'>,
+  { name, modelType, stopIds, hasTokenizer }: ModelInfo,
 ): Promise<ModelText> {
-  const loader = findLoader(folder, modelType);
-  if (loader) return loader.load(folder);
+  if (hasTokenizer) return findLoader(folder, modelType)!.load(folder);
   const refuse = (): Promise<never> =>
     Promise.reject(new InvalidInput(`The model ${name} ${NO_TOKENIZER}`));
   return {

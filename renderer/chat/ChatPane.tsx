@@ -109,9 +109,9 @@ function ModelSelect({
         {value}
       </Select.Trigger>
       <Select.Content position="popper" align="end">
-        {useModels().map(({ name }) => (
-          <Select.Item key={name} value={name}>
-            {name}
+        {useModels().map(({ name, hasTokenizer }) => (
+          <Select.Item key={name} value={name} disabled={!hasTokenizer}>
+            {hasTokenizer ? name : `${name} (token ids only)`}
           </Select.Item>
         ))}
       </Select.Content>

@@ -33,6 +33,7 @@ function ModelTitle({ model }: { model: ModelInfo }): ReactElement {
   const facts = [
     `${formatBytes(bytes)} on ${formatQuantity(drives.length, 'drive')}`,
     copies >= 2 ? 'survives a lost drive' : 'needs every drive',
+    ...(model.hasTokenizer ? [] : ['no tokenizer: takes token ids only']),
     `from ${source.kind === 'hub' ? source.repository : source.folder}`,
   ].join(' · ');
   return (

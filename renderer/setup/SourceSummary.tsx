@@ -78,7 +78,18 @@ function Facts({ info }: { info: SourceInfo }): ReactElement {
 }
 
 export function SourceSummary({ query }: { query: Query<SourceInfo> }): ReactElement {
-  if (query.data && !query.loading) return <Facts info={query.data} />;
+  if (query.data && !query.loading) {
+    return (
+      <>
+        {query.data.warnings.map((warning) => (
+          <Notice key={warning} tone="warning">
+            {warning}
+          </Notice>
+        ))}
+        <Facts info={query.data} />
+      </>
+    );
+  }
   if (query.error) {
     return (
       <Flex direction="column" align="start" gap="2">

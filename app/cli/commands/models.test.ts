@@ -1,4 +1,5 @@
-import { readdirSync, watch } from 'node:fs';
+import { readdirSync, rmSync, watch } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startTestHost } from '../../host/testing/host';
 import {
@@ -63,6 +64,14 @@ test('installs, finds damage, repairs it and replaces a lost drive', async () =>
   expect(await contentsHash(await layoutOn([b, c]))).toBe(expected);
   expect((await run('remove')).code).toBe(0);
   expect([b, c].flatMap(filesOn)).toEqual([]);
+});
+
+test('a folder with no tokenizer is warned of first, and listed as taking token ids', async () => {
+  const folder = copyCheckpoint(small);
+  rmSync(join(folder, 'tokenizer.json'));
+  const { stdout, stderr } = await runCli(['install', folder], { home: scratchFolder() });
+  expect(stderr.split('\n')[0]).toContain(`warning: ${folder} has no tokenizer`);
+  expect(stdout).toContain('(qwen3_moe, token ids only): ready');
 });
 
 test('retiring a drive survives kill -9, and the model is whole at every point', async () => {

@@ -34,6 +34,10 @@ async function shareHubToken({ client, attached }: Session): Promise<void> {
   if (attached && token) await client.call('system.setHubToken', { token });
 }
 
+function printWarnings(warnings: string[]): void {
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+}
+
 function install(source: ModelSource, options: InstallOptions): Promise<void> {
   return withSession(async (session) => {
     if (source.kind === 'hub') await shareHubToken(session);
@@ -42,15 +46,16 @@ function install(source: ModelSource, options: InstallOptions): Promise<void> {
       throw new Error('Give one --speed for each --drive, or none.');
     }
     const drives = drive.map((folder, n) => ({ folder, bytesPerSecond: speed[n] }));
+    const { client, signal } = session;
+    const warned = { signal, onProgress: printWarnings };
     if (options.dryRun) {
-      const { client, signal } = session;
-      const plan = await client.call('models.plan', { source, drives, copies }, { signal });
+      const plan = await client.call('models.plan', { source, drives, copies }, warned);
       return printResult(describePlan(plan));
     }
-    const started = await session.client.call(
+    const started = await client.call(
       'models.install',
       { source, name, drives, copies, maxBytesPerSecond },
-      { signal: session.signal },
+      warned,
     );
     if (started.status === 'ready') printNote(`${started.name} is already installed.`);
     printResult(describeModel(await followTask(session, started.name)));

@@ -76,7 +76,7 @@ function Form({ models }: { models: string[] }): ReactElement {
 
 export function NewJob(): ReactElement {
   const models = useModels()
-    .filter(({ status }) => status === 'ready')
+    .filter(({ status, hasTokenizer }) => status === 'ready' && hasTokenizer)
     .map(({ name }) => name);
   return (
     <Page title="New job">
