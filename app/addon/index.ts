@@ -2,9 +2,10 @@ import { createRequire } from 'node:module';
 
 /**
  * How a matrix's bytes are laid out. All are row-major. `packed-bf16` is what `packPanel` writes;
- * `mxfp4` is the checkpoint's `weight_packed`, with its `weight_scale` at `scaleOffset`.
+ * `mxfp4` is the checkpoint's `weight_packed`, with its `weight_scale` at `scaleOffset`;
+ * `mxfp4-blocks` is the same weights as `reorderMxfp4` writes them, which a GPU reads as they lie.
  */
-export type Encoding = 'f32' | 'f16' | 'bf16' | 'packed-bf16' | 'mxfp4';
+export type Encoding = 'f32' | 'f16' | 'bf16' | 'packed-bf16' | 'mxfp4' | 'mxfp4-blocks';
 
 /** Chunks, file offsets and reads are multiples of this, the page size of Apple Silicon. */
 export const ALIGNMENT = 16_384;
@@ -13,7 +14,7 @@ export const ALIGNMENT = 16_384;
 export interface Panel {
   blob: number;
   rows: number;
-  encoding: Exclude<Encoding, 'mxfp4'>;
+  encoding: Exclude<Encoding, 'mxfp4' | 'mxfp4-blocks'>;
 }
 
 /** A vector is one row; a convolution is a row per channel. `embed_tokens` is never packed. */
@@ -329,6 +330,10 @@ export interface Addon {
   packPanel(source: Uint8Array, columns: number, target: Uint8Array): Promise<number | null>;
   /** The inverse: fills `target` with the BF16 rows. */
   unpackPanel(source: Uint8Array, columns: number, target: Uint8Array): Promise<void>;
+  /** Fills `blocks`, which is as long as the other two together, with `mxfp4-blocks`. */
+  reorderMxfp4(packed: Uint8Array, scales: Uint8Array, blocks: Uint8Array): Promise<void>;
+  /** The inverse: fills `packed` and `scales`. */
+  restoreMxfp4(blocks: Uint8Array, packed: Uint8Array, scales: Uint8Array): Promise<void>;
   /** Fills `target` from an aligned offset, past the page cache. Resolves to the bytes read. */
   readDirect(path: string, offset: number, target: Uint8Array): Promise<number>;
   /** Reads all the files at once as the engine would, and resolves to each one's bytes/s. */

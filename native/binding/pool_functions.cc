@@ -3,6 +3,7 @@
 #include "binding/values.h"
 #include "compute/measure_machine.h"
 #include "kernels/crc32c.h"
+#include "kernels/mxfp4.h"
 #include "kernels/packed_bf16.h"
 #include "storage/file.h"
 #include "storage/measure_reads.h"
@@ -74,6 +75,35 @@ Napi::Value unpack(const Napi::CallbackInfo& call) {
   });
 }
 
+// One MXFP4 matrix in both orders.
+struct Mxfp4Buffers {
+  Mxfp4Buffers(Napi::Value packedArray, Napi::Value scalesArray, Napi::Value blocksArray)
+      : packed(toSpan<std::byte>(packedArray)),
+        scales(toSpan<std::byte>(scalesArray)),
+        blocks(toSpan<Mxfp4Block>(blocksArray)) {
+    if (blocks.size() != scales.size() || packed.size() != blocks.size() * kBlockColumns / 2) {
+      fail("The lengths of an MXFP4 matrix's codes, scales and blocks don't agree.");
+    }
+  }
+
+  std::span<std::byte> packed, scales;
+  std::span<Mxfp4Block> blocks;
+};
+
+Napi::Value reorder(const Napi::CallbackInfo& call) {
+  return PoolJob::start(call, [matrix = Mxfp4Buffers(call[0], call[1], call[2])] {
+    reorderMxfp4(matrix.packed.data(), matrix.scales.data(), matrix.blocks);
+    return noResult();
+  });
+}
+
+Napi::Value restore(const Napi::CallbackInfo& call) {
+  return PoolJob::start(call, [matrix = Mxfp4Buffers(call[1], call[2], call[0])] {
+    restoreMxfp4(matrix.blocks, matrix.packed.data(), matrix.scales.data());
+    return noResult();
+  });
+}
+
 Napi::Value readDirect(const Napi::CallbackInfo& call) {
   const std::string path = toText(call[0]);
   const size_t offset = toSize(call[1]);
@@ -106,6 +136,8 @@ void exportPoolFunctions(Napi::Env env, Napi::Object exports) {
   exports.Set("checksums", Napi::Function::New(env, checksums));
   exports.Set("packPanel", Napi::Function::New(env, pack));
   exports.Set("unpackPanel", Napi::Function::New(env, unpack));
+  exports.Set("reorderMxfp4", Napi::Function::New(env, reorder));
+  exports.Set("restoreMxfp4", Napi::Function::New(env, restore));
   exports.Set("readDirect", Napi::Function::New(env, readDirect));
   exports.Set("measureMachine", Napi::Function::New(env, measureLimits));
   exports.Set("measureReads", Napi::Function::New(env, measure));

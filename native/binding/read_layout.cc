@@ -36,39 +36,43 @@ CommonArchitecture toCommon(const Fields& fields) {
 }
 
 KimiArchitecture toKimi(const Fields& fields) {
-  return {toCommon(fields),
-          fields.size("residualBlock"),
-          toList(fields["kdaLayers"], toSize),
-          fields.size("kdaHeads"),
-          fields.size("kdaHeadWidth"),
-          fields.size("convolutionWidth"),
-          fields.real("gateLowerBound"),
-          fields.size("mlaHeads"),
-          fields.size("queryRank"),
-          fields.size("kvRank"),
-          fields.size("nopeWidth"),
-          fields.size("ropeWidth"),
-          fields.size("valueWidth"),
-          fields.size("latentWidth"),
-          fields.size("sharedWidth"),
-          fields.real("routedScale"),
-          fields.real("gateCap"),
-          fields.real("upCap")};
+  KimiArchitecture model = {};
+  static_cast<CommonArchitecture&>(model) = toCommon(fields);
+  model.residualBlock = fields.size("residualBlock");
+  model.kdaLayers = toList(fields["kdaLayers"], toSize);
+  model.kdaHeads = fields.size("kdaHeads");
+  model.kdaHeadWidth = fields.size("kdaHeadWidth");
+  model.convolutionWidth = fields.size("convolutionWidth");
+  model.gateLowerBound = fields.real("gateLowerBound");
+  model.mlaHeads = fields.size("mlaHeads");
+  model.queryRank = fields.size("queryRank");
+  model.kvRank = fields.size("kvRank");
+  model.nopeWidth = fields.size("nopeWidth");
+  model.ropeWidth = fields.size("ropeWidth");
+  model.valueWidth = fields.size("valueWidth");
+  model.latentWidth = fields.size("latentWidth");
+  model.sharedWidth = fields.size("sharedWidth");
+  model.routedScale = fields.real("routedScale");
+  model.gateCap = fields.real("gateCap");
+  model.upCap = fields.real("upCap");
+  return model;
 }
 
 DecoderArchitecture toDecoder(const Fields& fields) {
-  return {
-      toCommon(fields),
-      fields.size("heads"),
-      fields.size("kvHeads"),
-      fields.size("headWidth"),
-      toList(fields["ropeFrequencies"], [](Napi::Value value) -> float { return toNumber(value); }),
-      fields.flag("normalizeQueriesAndKeys"),
-      fields.flag("renormalize"),
-      fields.real("embeddingScale"),
-      fields.real("attentionScale"),
-      fields.real("residualScale"),
-      fields.real("logitScale")};
+  DecoderArchitecture model = {};
+  static_cast<CommonArchitecture&>(model) = toCommon(fields);
+  model.heads = fields.size("heads");
+  model.kvHeads = fields.size("kvHeads");
+  model.headWidth = fields.size("headWidth");
+  model.ropeFrequencies =
+      toList(fields["ropeFrequencies"], [](Napi::Value value) -> float { return toNumber(value); });
+  model.normalizeQueriesAndKeys = fields.flag("normalizeQueriesAndKeys");
+  model.renormalize = fields.flag("renormalize");
+  model.embeddingScale = fields.real("embeddingScale");
+  model.attentionScale = fields.real("attentionScale");
+  model.residualScale = fields.real("residualScale");
+  model.logitScale = fields.real("logitScale");
+  return model;
 }
 
 Encoding toEncoding(Napi::Value value) {
@@ -78,6 +82,7 @@ Encoding toEncoding(Napi::Value value) {
   if (name == "bf16") return Encoding::bf16;
   if (name == "packed-bf16") return Encoding::packedBf16;
   if (name == "mxfp4") return Encoding::mxfp4;
+  if (name == "mxfp4-blocks") return Encoding::mxfp4Blocks;
   fail("The weight encoding ", name, " is unknown. Update the app.");
 }
 

@@ -65,7 +65,8 @@ INSTANTIATE_TEST_SUITE_P(Encodings, Matmul,
                                          MatmulCase{Encoding::bf16, 50, 1057},
                                          MatmulCase{Encoding::bf16, 1, 3},
                                          MatmulCase{Encoding::packedBf16, 31, 1120},
-                                         MatmulCase{Encoding::mxfp4, 26, 288}));
+                                         MatmulCase{Encoding::mxfp4, 26, 288},
+                                         MatmulCase{Encoding::mxfp4Blocks, 26, 288}));
 
 TEST(PackedMatmul, GivesTheBitsOfPlainBf16) {
   Random first(3), second(3);

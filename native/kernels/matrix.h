@@ -6,10 +6,14 @@
 namespace tributary {
 
 // `eightBit` exists only in memory: see eight_bit.h.
-enum class Encoding { f32, f16, bf16, packedBf16, mxfp4, eightBit };
+enum class Encoding { f32, f16, bf16, packedBf16, mxfp4, mxfp4Blocks, eightBit };
 
 // Weights are decoded this many columns at a time.
 inline constexpr size_t kBlockColumns = 32;
+
+constexpr bool isMxfp4(Encoding encoding) {
+  return encoding == Encoding::mxfp4 || encoding == Encoding::mxfp4Blocks;
+}
 
 // Bytes that one row's weights take, without separate scales, tables or misses.
 constexpr size_t rowBytes(Encoding encoding, size_t columns) {
@@ -23,6 +27,8 @@ constexpr size_t rowBytes(Encoding encoding, size_t columns) {
       return columns * 3 / 2;
     case Encoding::mxfp4:
       return columns / 2;
+    case Encoding::mxfp4Blocks:
+      return columns / kBlockColumns * (1 + kBlockColumns / 2);
     case Encoding::eightBit:
       return columns / kBlockColumns * (2 + kBlockColumns);
   }
@@ -33,12 +39,16 @@ constexpr size_t rowBytes(Encoding encoding, size_t columns) {
 struct MatrixView {
   Encoding encoding;
   const std::byte* data;
-  const std::byte* scales;  // MXFP4 only
+  const std::byte* scales;  // `mxfp4` only
   size_t storedRows;
   size_t columns;
   size_t firstRow = 0;
   size_t rows = storedRows;
 
+  // Not for packed BF16, whose tables come first.
+  const std::byte* rowData(size_t row) const {
+    return data + (firstRow + row) * rowBytes(encoding, columns);
+  }
   MatrixView slice(size_t first, size_t count) const {
     return {encoding, data, scales, storedRows, columns, firstRow + first, count};
   }

@@ -13,6 +13,7 @@
 
 #include "kernels/eight_bit.h"
 #include "kernels/matrix.h"
+#include "kernels/mxfp4.h"
 #include "kernels/packed_bf16.h"
 #include "kernels/vector.h"
 
@@ -159,6 +160,14 @@ inline constexpr std::array<Mxfp4Table, 256> kMxfp4Tables = [] {
   return tables;
 }();
 
+// `codes` has the even columns, then the odd ones.
+TRIBUTARY_INLINE Block widenMxfp4(Bytes codes, uint8_t scale) {
+  const Mxfp4Table& table = kMxfp4Tables[scale];
+  const Bytes low = lookUp(loadTable(table.low), codes);
+  const Bytes high = lookUp(loadTable(table.high), codes);
+  return widenWords(zipFirst(low, high), zipLast(low, high));
+}
+
 class Mxfp4Row {
  public:
   static constexpr size_t kBlockBytes = rowBytes(Encoding::mxfp4, kBlockColumns);
@@ -177,11 +186,7 @@ class Mxfp4Row {
   size_t regularEnd() const { return std::numeric_limits<size_t>::max(); }
 
   TRIBUTARY_INLINE Block decode(size_t block) const {
-    const Mxfp4Table& table = kMxfp4Tables[scales_[block]];
-    const Bytes codes = loadNibbles(data_ + block * kBlockBytes);
-    const Bytes low = lookUp(loadTable(table.low), codes);
-    const Bytes high = lookUp(loadTable(table.high), codes);
-    return widenWords(zipFirst(low, high), zipLast(low, high));
+    return widenMxfp4(loadNibbles(data_ + block * kBlockBytes), scales_[block]);
   }
 
   TRIBUTARY_INLINE Block decodeAny(size_t block) { return decode(block); }
@@ -191,14 +196,36 @@ class Mxfp4Row {
   const uint8_t* scales_;
 };
 
+// Has the checkpoint order's lanes, so reordering changes no bit of any result.
+class Mxfp4BlocksRow {
+ public:
+  static constexpr size_t kBlockBytes = sizeof(Mxfp4Block);
+  static constexpr LaneOrder kOrder = Mxfp4Row::kOrder;
+
+  Mxfp4BlocksRow() = default;
+  Mxfp4BlocksRow(const MatrixView& matrix, size_t row) : data_(matrix.rowData(row)) {}
+
+  const std::byte* data() const { return data_; }
+  size_t regularEnd() const { return std::numeric_limits<size_t>::max(); }
+
+  TRIBUTARY_INLINE Block decode(size_t block) const {
+    const Mxfp4Block& stored = reinterpret_cast<const Mxfp4Block*>(data_)[block];
+    return widenMxfp4(loadNibblesUnzipped(stored.codes), stored.scale);
+  }
+
+  TRIBUTARY_INLINE Block decodeAny(size_t block) { return decode(block); }
+
+ private:
+  const std::byte* data_;
+};
+
 class EightBitRow {
  public:
   static constexpr size_t kBlockBytes = sizeof(EightBitBlock);
   static constexpr LaneOrder kOrder = PlainRow<Encoding::f32>::kOrder;
 
   EightBitRow() = default;
-  EightBitRow(const MatrixView& matrix, size_t row)
-      : data_(matrix.data + (matrix.firstRow + row) * rowBytes(matrix.encoding, matrix.columns)) {}
+  EightBitRow(const MatrixView& matrix, size_t row) : data_(matrix.rowData(row)) {}
 
   const std::byte* data() const { return data_; }
   size_t regularEnd() const { return std::numeric_limits<size_t>::max(); }
@@ -234,6 +261,8 @@ void withDecoder(Encoding encoding, Visit visit) {
       return visit(PackedBf16Row());
     case Encoding::mxfp4:
       return visit(Mxfp4Row());
+    case Encoding::mxfp4Blocks:
+      return visit(Mxfp4BlocksRow());
     case Encoding::eightBit:
       return visit(EightBitRow());
   }

@@ -79,6 +79,15 @@ TRIBUTARY_INLINE Bytes loadNibbles(const void* source) {
   return {_mm256_srlv_epi32(loadTable(source).lanes, shifts) & _mm256_set1_epi8(0x0f)};
 }
 
+// Of sixteen bytes' low nibbles followed by their high ones: the even ones, then the odd ones.
+TRIBUTARY_INLINE Bytes loadNibblesUnzipped(const void* source) {
+  constexpr int64_t kEven = 0x0e0c0a0806040200, kOdd = 0x0f0d0b0907050301;
+  const __m256i bytes =
+      _mm256_shuffle_epi8(loadTable(source).lanes, _mm256_setr_epi64x(kEven, kEven, kOdd, kOdd));
+  const __m256i shifts = _mm256_setr_epi32(0, 0, 4, 4, 0, 0, 4, 4);
+  return {_mm256_srlv_epi32(bytes, shifts) & _mm256_set1_epi8(0x0f)};
+}
+
 TRIBUTARY_INLINE Bytes lookUp(Bytes table, Bytes nibbles) {
   return {_mm256_shuffle_epi8(table.lanes, nibbles.lanes)};
 }

@@ -81,6 +81,11 @@ TRIBUTARY_INLINE Bytes loadNibbles(const void* source) {
   return {bytes & vdupq_n_u8(0x0f), vshrq_n_u8(bytes, 4)};
 }
 
+TRIBUTARY_INLINE Bytes loadNibblesUnzipped(const void* source) {
+  const Bytes nibbles = loadNibbles(source);
+  return {vuzp1q_u8(nibbles.low, nibbles.high), vuzp2q_u8(nibbles.low, nibbles.high)};
+}
+
 TRIBUTARY_INLINE Bytes lookUp(Bytes table, Bytes nibbles) {
   return {vqtbl1q_u8(table.low, nibbles.low), vqtbl1q_u8(table.high, nibbles.high)};
 }

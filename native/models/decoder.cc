@@ -37,10 +37,10 @@ void Decoder::addLayer(const LayerLayout& stored) {
 
 FloatCounts Decoder::floatCounts(const DecoderArchitecture& a) {
   const Scratch moe = Router::scratch(a.hidden, a.experts)
-                          .orElse(RoutedExperts::scratch(a.chosenExperts, a.hidden, a.expertWidth));
+                          .larger(RoutedExperts::scratch(a.chosenExperts, a.hidden, a.expertWidth));
   Scratch work = GroupedAttention::scratch(a);
   for (size_t layer = 0; layer < a.layers; ++layer) {
-    work = work.orElse(a.isMoe(layer) ? moe : Mlp::scratch(a.hidden, a.denseWidth));
+    work = work.larger(a.isMoe(layer) ? moe : Mlp::scratch(a.hidden, a.denseWidth));
   }
   return {.state = 0,
           .cachedPerToken = a.layers * GroupedAttention::entryFloats(a),

@@ -142,7 +142,7 @@ TEST(Engine, RefusesADamagedOrForeignState) {
 
 TEST(Engine, RefusesALayoutOfAnotherShape) {
   auto files = std::make_unique<MemoryDrives>();
-  ModelLayout layout = writeRandomModel(smallKimi(), *files, 1, 1);
+  ModelLayout layout = writeRandomModel(smallKimi(), *files, {});
   std::get<KimiArchitecture>(layout.architecture).queryRank = 25;
   EXPECT_TRUE(failsWith("q_a_proj.weight is 24 × 128, not 25 × 128",
                         [&] { Engine(std::move(layout), std::move(files), {}); }));

@@ -52,8 +52,8 @@ FloatCounts Kimi::floatCounts(const KimiArchitecture& a) {
       floats.cachedPerToken += MlaLayer::entryFloats(a);
     }
     floats.work =
-        floats.work.orElse(a.isKda(layer) ? KdaLayer::scratch(a) : MlaLayer::scratch(a))
-            .orElse(a.isMoe(layer) ? LatentMoe::scratch(a) : Mlp::scratch(a.hidden, a.denseWidth));
+        floats.work.larger(a.isKda(layer) ? KdaLayer::scratch(a) : MlaLayer::scratch(a))
+            .larger(a.isMoe(layer) ? LatentMoe::scratch(a) : Mlp::scratch(a.hidden, a.denseWidth));
   }
   floats.work = floats.work.plusRow(residualFloats(a) + a.hidden);
   return floats;

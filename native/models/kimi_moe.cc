@@ -27,9 +27,9 @@ LatentMoe::LatentMoe(const KimiArchitecture& a, const Runtime& runtime, const La
 
 Scratch LatentMoe::scratch(const KimiArchitecture& a) {
   return Router::scratch(a.hidden, a.experts)
-      .orElse(Mlp::scratch(a.hidden, a.sharedWidth))
-      .orElse(RoutedExperts::scratch(a.chosenExperts, a.latentWidth, a.expertWidth))
-      .orElse({a.hidden + stagedWidth(a.latentWidth)})
+      .larger(Mlp::scratch(a.hidden, a.sharedWidth))
+      .larger(RoutedExperts::scratch(a.chosenExperts, a.latentWidth, a.expertWidth))
+      .larger({a.hidden + stagedWidth(a.latentWidth)})
       .plusRow(a.latentWidth);
 }
 

@@ -30,6 +30,7 @@ TEST_P(SameBits, OnEveryProcessor) {
 
 TEST_P(SameBits, OnAnyDrivesThreadsAndBudget) {
   const RigOptions variants[] = {{.drives = 4},
+                                 {.mxfp4 = Encoding::mxfp4},
                                  {.drives = 3, .copies = 2, .engine = {.threads = 3}},
                                  {.drives = 4, .budget = {}, .engine = {.threads = 2}},
                                  {.budget = {500'000, 100'000, 200'000, 70'000}},

@@ -15,7 +15,7 @@ constexpr size_t kExtentFields = 5;
 bool fits(const ExpertMatrix& matrix, size_t rows, size_t columns, size_t blobBytes) {
   if (matrix.rows != rows || matrix.columns != columns) return false;
   if (matrix.offset + rows * rowBytes(matrix.encoding, columns) > blobBytes) return false;
-  if (matrix.encoding != Encoding::mxfp4) return matrix.encoding != Encoding::packedBf16;
+  if (!isMxfp4(matrix.encoding)) return matrix.encoding != Encoding::packedBf16;
   return columns % kBlockColumns == 0 &&
          matrix.scaleOffset + rows * columns / kBlockColumns <= blobBytes;
 }
@@ -73,8 +73,7 @@ const TensorLayout& requireTensor(const LayerLayout& layer, const std::string& n
     const size_t bytes = panel.encoding == Encoding::packedBf16
                              ? PackedLayout(panel.rows, tensor.columns).misses
                              : panel.rows * rowBytes(panel.encoding, tensor.columns);
-    if (panel.rows == 0 || panel.encoding == Encoding::mxfp4 ||
-        bytes > layer.blobs.at(panel.blob).bytes()) {
+    if (panel.rows == 0 || isMxfp4(panel.encoding) || bytes > layer.blobs.at(panel.blob).bytes()) {
       fail("A panel of ", name, " does not fit its blob.");
     }
     storedRows += panel.rows;

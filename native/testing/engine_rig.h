@@ -12,6 +12,7 @@ inline constexpr WeightBudget kAmpleBudget{1 << 30, 1 << 30, 1 << 30, 1 << 30};
 
 struct RigOptions {
   size_t drives = 1, copies = 1;
+  Encoding mxfp4 = Encoding::mxfp4Blocks;
   WeightBudget budget = kAmpleBudget;
   EngineOptions engine = {};
 };
@@ -20,8 +21,9 @@ struct RigOptions {
 struct EngineRig {
   explicit EngineRig(const Architecture& architecture, RigOptions options = {})
       : files(*new MemoryDrives()),
-        engine(writeRandomModel(architecture, files, options.drives, options.copies),
-               std::unique_ptr<DriveFiles>(&files), options.engine) {
+        engine(
+            writeRandomModel(architecture, files, {options.drives, options.copies, options.mxfp4}),
+            std::unique_ptr<DriveFiles>(&files), options.engine) {
     engine.setBudget(options.budget);
     for (SequenceId sequence : {0, 1, 2}) engine.create(sequence);
   }

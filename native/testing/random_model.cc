@@ -7,7 +7,10 @@ namespace {
 
 class RandomLayer {
  public:
-  RandomLayer(Random& random, LayerWriter writer) : random_(random), writer_(std::move(writer)) {}
+  RandomLayer(Random& random, LayerWriter writer, Encoding mxfp4)
+      : mxfp4(mxfp4), random_(random), writer_(std::move(writer)) {}
+
+  const Encoding mxfp4;
 
   // Panels that end in the middle of a head, as real ones may.
   void matrix(const std::string& name, size_t rows, size_t columns,
@@ -99,7 +102,7 @@ void fillLayer(RandomLayer& layer, const KimiArchitecture& a, size_t index) {
   layer.matrix(moe + "routed_expert_up_proj.weight", a.hidden, a.latentWidth);
   layer.vector(moe + "routed_expert_norm.weight", a.latentWidth);
   layer.mlp(moe + "shared_experts.", a.hidden, a.sharedWidth);
-  layer.experts(a.experts, Encoding::mxfp4, a.latentWidth, a.expertWidth);
+  layer.experts(a.experts, layer.mxfp4, a.latentWidth, a.expertWidth);
 }
 
 void fillLayer(RandomLayer& layer, const DecoderArchitecture& a, size_t index) {
@@ -166,13 +169,14 @@ DecoderArchitecture smallDecoder() {
   return a;
 }
 
-ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files, size_t drives,
-                             size_t copies) {
+ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files,
+                             const StoreOptions& store) {
   const CommonArchitecture& a = commonPart(architecture);
-  ModelLayout layout{architecture, MemoryDrives::locations(drives), {}};
+  ModelLayout layout{architecture, MemoryDrives::locations(store.drives), {}};
   Random random(1);
   for (size_t index = 0; index <= a.layers; ++index) {
-    RandomLayer layer(random, LayerWriter(files, layerFile(index), drives, copies));
+    RandomLayer layer(random, LayerWriter(files, layerFile(index), store.drives, store.copies),
+                      store.mxfp4);
     std::visit([&](const auto& family) { fillLayer(layer, family, index); }, architecture);
     for (const std::string norm : {"input_layernorm", "post_attention_layernorm", "norm"}) {
       layer.vector(norm + ".weight", a.hidden);

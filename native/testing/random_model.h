@@ -11,8 +11,13 @@ DecoderArchitecture smallDecoder();
 
 inline std::string layerFile(size_t layer) { return "layer-" + std::to_string(layer) + ".bin"; }
 
+struct StoreOptions {
+  size_t drives = 1, copies = 1;
+  Encoding mxfp4 = Encoding::mxfp4Blocks;
+};
+
 // The weights depend only on the architecture.
-ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files, size_t drives,
-                             size_t copies);
+ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files,
+                             const StoreOptions& store);
 
 }  // namespace tributary

@@ -1,5 +1,6 @@
 #include "testing/random_weights.h"
 
+#include "kernels/mxfp4.h"
 #include "kernels/packed_bf16.h"
 
 namespace tributary {
@@ -24,6 +25,11 @@ void fillMxfp4(Random& random, TestMatrix& matrix) {
         mxfp4Value(stored[i / 2] >> i % 2 * 4 & 15, stored[matrix.scaleOffset + i / kBlockColumns]);
   }
   matrix.bytes = bytesOf(stored);
+  if (matrix.encoding == Encoding::mxfp4) return;
+  std::vector<Mxfp4Block> blocks(count / kBlockColumns);
+  reorderMxfp4(matrix.bytes.data(), &matrix.bytes[matrix.scaleOffset], blocks);
+  matrix.bytes = bytesOf(blocks);
+  matrix.scaleOffset = 0;
 }
 
 void fillF16(Random& random, TestMatrix& matrix) {
@@ -68,7 +74,7 @@ TestMatrix randomMatrix(Random& random, Encoding encoding, size_t rows, size_t c
     matrix.bytes = bytesOf(matrix.values);
   } else if (encoding == Encoding::f16) {
     fillF16(random, matrix);
-  } else if (encoding == Encoding::mxfp4) {
+  } else if (isMxfp4(encoding)) {
     fillMxfp4(random, matrix);
   } else {
     fillBf16(random, matrix);

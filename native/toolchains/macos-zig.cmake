@@ -2,7 +2,7 @@
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
 set(CMAKE_OSX_DEPLOYMENT_TARGET "" CACHE STRING "")
-set(CMAKE_CXX_COMPILER zig c++ -target aarch64-macos.13.0 -mcpu=apple_m1)
+set(CMAKE_CXX_COMPILER zig c++ -target aarch64-macos.14.0 -mcpu=apple_m1)
 set(CMAKE_CXX_COMPILER_WORKS ON)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_AR llvm-ar CACHE STRING "")

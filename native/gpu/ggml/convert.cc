@@ -9,7 +9,6 @@ namespace tributary {
 namespace {
 
 using EightHalves = Half __attribute__((vector_size(16)));
-using SixteenBytes = uint8_t __attribute__((vector_size(16)));
 
 TRIBUTARY_INLINE EightHalves narrow(Floats values) {
 #ifdef __aarch64__
@@ -63,29 +62,16 @@ void stageHalfRow(const MatrixView& weights, size_t row, Half* target) {
   toHalves(values, target);
 }
 
-// The checkpoint pairs neighbouring columns in a byte. ggml pairs j with j + 16, after the scale.
 void stageMxfp4(const MatrixView& weights, std::byte* target) {
-  const size_t perRow = weights.columns / kBlockColumns, first = weights.firstRow * perRow;
-  const std::byte *data = weights.data, *scales = weights.scales;
-  for (size_t block = first, end = first + weights.rows * perRow; block < end; ++block) {
-    SixteenBytes pairs;
-    std::memcpy(&pairs, data + block * sizeof pairs, sizeof pairs);
-    const SixteenBytes even = pairs & 0x0f, odd = pairs >> 4;
-    const SixteenBytes low =
-        __builtin_shufflevector(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const SixteenBytes high = __builtin_shufflevector(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12,
-                                                      28, 13, 29, 14, 30, 15, 31);
-    pairs = low | high << 4;
-    *target = scales[block];
-    std::memcpy(target + 1, &pairs, sizeof pairs);
-    target += 1 + sizeof pairs;
-  }
+  const size_t perRow = weights.columns / kBlockColumns;
+  reorderMxfp4(weights.rowData(0), weights.scales + weights.firstRow * perRow,
+               {reinterpret_cast<Mxfp4Block*>(target), weights.rows * perRow});
 }
 
 }  // namespace
 
 ggml_type stagedType(Encoding encoding) {
-  return encoding == Encoding::mxfp4 ? GGML_TYPE_MXFP4 : GGML_TYPE_F16;
+  return isMxfp4(encoding) ? GGML_TYPE_MXFP4 : GGML_TYPE_F16;
 }
 
 size_t stagedRowBytes(const MatrixView& weights) {
@@ -94,6 +80,10 @@ size_t stagedRowBytes(const MatrixView& weights) {
 
 void stageWeights(const MatrixView& weights, std::byte* target) {
   if (weights.encoding == Encoding::mxfp4) return stageMxfp4(weights, target);
+  if (weights.encoding == Encoding::mxfp4Blocks) {
+    std::copy(weights.rowData(0), weights.rowData(weights.rows), target);
+    return;
+  }
   for (size_t row = 0; row < weights.rows; ++row) {
     stageHalfRow(weights, row, reinterpret_cast<Half*>(target) + row * weights.columns);
   }
