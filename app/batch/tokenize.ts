@@ -70,7 +70,9 @@ function evenSample(requests: JobRequest[]): JobRequest[] {
   return requests.filter((_, index) => index % stride === 0);
 }
 
-/** The likeliest to overflow the context, which is better heard of before the night than after. */
+/**
+ * The longest requests, which are always counted so that one over the context is reported early.
+ */
 function longest(requests: JobRequest[], { contextLength }: ModelInfo): JobRequest[] {
   let characters = 0;
   return requests

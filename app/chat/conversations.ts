@@ -11,7 +11,7 @@ const SUMMARIES = `
 interface Details {
   settings: ChatSettings;
   createdAt: number;
-  /** The end of the chosen versions. */
+  /** The last turn of the branch that is shown. */
   lastTurn: number | null;
 }
 

@@ -29,7 +29,7 @@ export interface CompletionRequest
 export interface Completion extends ReplyPart {
   reasoningTokens: number;
   finish: Finish;
-  /** The ids then spell more than the answer does. */
+  /** If so, `ids` includes the stop string, which `answer` leaves out. */
   metStopString: boolean;
   /** Of this run alone; null if the reply was complete without running the model. */
   stats: GenerationStats | null;

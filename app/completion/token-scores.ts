@@ -40,7 +40,7 @@ export class TokenScores {
     return this.held.splice(0).map((token) => ({ ...token, section, offset }));
   }
 
-  /** Whole characters would have been text by now. */
+  /** Held tokens that form whole characters and gave no text must be markup. */
   private holdsMarkup(): boolean {
     return isUtf8(Buffer.concat(this.held.map(({ id }) => this.bytesOf(id))));
   }

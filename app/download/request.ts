@@ -58,7 +58,7 @@ class Exchange {
     if (isOnHub(this.url, this.settings)) {
       return hubFailure(response, this.request.subject, this.settings.token !== undefined);
     }
-    // Whatever a download host has against a signed link, the Hub can sign another.
+    // Worth another try, as the Hub can sign a new link, whatever was wrong with this one.
     const message = `${this.url.host} refused the download (HTTP ${response.status}).`;
     return new TransientError(message, requestedWait(response.headers));
   }

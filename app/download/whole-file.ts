@@ -11,7 +11,7 @@ import type { Transfer } from '../checkpoint/source';
 import type { HubFile } from './listing';
 import type { RemoteFile, Sink } from './remote-file';
 
-/** A fault on the way is gone by the next try. One that stays is not worth 16 GB a time. */
+/** Damage in transit rarely repeats, and each try can download 16 GB, so there are few. */
 const TRIES = 3;
 /** Kimi K3's index, the largest file that is read into memory, is 60 MB. */
 const MAX_IN_MEMORY_BYTES = 500e6;

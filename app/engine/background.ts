@@ -15,7 +15,9 @@ import type { SavedStates } from './states/saved-states';
 import type { Runner } from './steps/runner';
 
 const SAVE_EVERY_MS = 2 * 3600_000;
-/** A step waits while requests still come at least this often: one that missed it loses a pass. */
+/**
+ * A step is put off while requests arrive at least this often, as a late one waits a whole step.
+ */
 const ARRIVAL_GAP_MS = 40;
 /** A pause or a quit waits this long for an interactive step, which may take minutes. */
 const PATIENCE_MS = 3000;

@@ -13,7 +13,7 @@ interface Dependencies {
   pressure: Pressure;
 }
 
-/** What the engine does when the settings, the models or the system change. Returns its undoing. */
+/** Reacts to changes of the settings, the models and the system until the result is called. */
 export function followEvents({ on }: HostContext, dependencies: Dependencies): () => void {
   const { system, scheduler, states, pressure } = dependencies;
   let settings = system.settings();

@@ -30,8 +30,8 @@ interface Dependencies {
 }
 
 /**
- * Decides who is in the next round and which model is loaded. Interactive requests go first, in order of
- * arrival, and background work gets the rounds that they leave.
+ * Decides who is in the next round and which model is loaded. Interactive requests go first, in
+ * order of arrival, and background work gets the rounds that they leave.
  */
 export class Scheduler {
   runs: Run[] = [];
@@ -61,7 +61,7 @@ export class Scheduler {
     this.wake();
   }
 
-  /** The caller hears at once; the run's sequence is dealt with when the step is over. */
+  /** Settles the run's result at once. Its sequence is saved or freed when the step is over. */
   abort(run: Run): void {
     if (run.status === 'ended') return;
     run.end({ finish: 'aborted' });

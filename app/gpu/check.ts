@@ -5,8 +5,8 @@ import type { GpuStatus } from '../protocol/gpu';
 import type { GpuFiles } from './files';
 
 /**
- * Several times what rounding to 16 bits gives, and far below what a wrong kernel does. ggml's CPU
- * back end, which stands in for a GPU in tests, rounds to 8 bits beside quantized weights.
+ * The error allowed: several times that of rounding to 16 bits, and far below that of a wrong
+ * kernel. ggml's CPU back end, the tests' stand-in for a GPU, rounds to 8 bits and needs more.
  */
 const TOLERANCE = 5e-3;
 const STAND_IN_TOLERANCE = 3e-2;

@@ -28,12 +28,12 @@ export function socketPath(home: string): string {
   if (Buffer.byteLength(join(home, 'run/host.sock')) <= MAX_PATH_BYTES) {
     return join(privateFolder(join(home, 'run')), 'host.sock');
   }
-  // Not TMPDIR, which can be as long, and can differ between the app and a terminal.
+  // Not TMPDIR: its path can be too long as well, and can differ between the app and a terminal.
   const name = createHash('sha256').update(home).digest('hex').slice(0, 32);
   return join(privateFolder(`/tmp/tributary-${process.getuid!()}`), `${name}.sock`);
 }
 
-/** A message to a line: JSON has no raw line breaks. */
+/** Each message is one line, which is safe as JSON has no raw line breaks. */
 function socketChannel(socket: Socket): Channel {
   // Every error is followed by a close, which the listener hears of.
   socket.setEncoding('utf8').on('error', () => {});

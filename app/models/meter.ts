@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Work } from '../store/work';
 
-/** Long enough that the time left holds still through a commit. */
+/** The rate is averaged over this long, so that a pause for a commit barely moves the time left. */
 const RATE_WINDOW_MS = 30_000;
 const SAMPLE_MS = 500;
 /** A changed cap is noticed within this, and no more than this much unused allowance is kept. */
@@ -21,7 +21,7 @@ export class Meter implements Work {
     private readonly maxBytesPerSecond: () => number,
   ) {}
 
-  /** A damaged download and a tied embedding are counted twice. */
+  /** Never above the total, though a repeated download or a tied embedding is counted twice. */
   get doneBytes(): number {
     return Math.min(this.position, this.totalBytes);
   }

@@ -3,7 +3,7 @@ import { sum } from '../base/numbers';
 import type { EngineSnapshot } from '../engine/snapshot';
 import { type DriveSample, type Sample } from './sample';
 
-/** A drive holds up the others if most waits end on it while they stand idle this much more. */
+/** A drive is the bottleneck if this share of the waits end on it, and it is this much busier. */
 const STRAGGLER_WAIT_SHARE = 0.5;
 const STRAGGLER_BUSY_RATIO = 1.25;
 

@@ -8,7 +8,7 @@ import { toCsv } from './csv';
 import { Recorder } from './recorder';
 
 const IDLE_INTERVAL_MS = 1000;
-/** Finer than a point, so that a step's end is placed well within one. */
+/** Shorter than a chart's point, so that a step's tokens are counted in the right one. */
 const BUSY_INTERVAL_MS = 250;
 
 export type MonitorService = Service<typeof monitorCalls>;

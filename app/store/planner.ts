@@ -89,7 +89,8 @@ function fit(request: PlanRequest, room: number[], copies: number): Fit | number
   const speeds = request.drives.map((drive) => drive.bytesPerSecond);
   const mirror = mirrorBytes(request);
   const limits = room.map((bytes) => Math.min(1, bytes / mirror));
-  // Rounding to chunks can put a full drive a little over: then it is offered less, ever faster.
+  // Rounding to chunks can overfill a drive a little. Its limit is then cut, twice as hard each
+  // time.
   for (let caution = 1; sum(limits) >= copies; caution *= 2) {
     const placed = place(request, divide(copies, speeds, limits), copies);
     const excess = placed.peakBytes.map((bytes, drive) => bytes - room[drive]!);

@@ -7,7 +7,10 @@ import { PromptView } from './PromptView';
 import './transcript.css';
 import { useFollow } from './useFollow';
 
-/** About a windowful of characters, and how many a turn's own margins stand for. */
+/**
+ * The last turns are drawn at once, up to about a window's worth of characters. Each turn's margins
+ * count as `TURN_LENGTH` of them.
+ */
 const EAGER_LENGTH = 1500;
 const TURN_LENGTH = 300;
 

@@ -21,8 +21,8 @@ interface AxesProps {
   format: (value: number) => string;
 }
 
-// Given the points, recharts would lay each chart out afresh at every update, and slow the model
-// by several percent on a small computer. The axes seldom change; the points go round them.
+// Recharts draws only the axes, which seldom change. Given the points too, it would lay out each
+// chart at every update, and slow the model by several percent on a small computer.
 const Axes = memo(function Axes({ spanSeconds, top, format }: AxesProps): ReactElement {
   return (
     <AreaChart

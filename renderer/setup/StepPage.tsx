@@ -33,7 +33,7 @@ function StepList(): ReactElement {
 
 export function StepPage({ title, description, footer, children }: StepPageProps): ReactElement {
   const heading = useRef<HTMLHeadingElement>(null);
-  // The button that led here is gone, and would take the keyboard's place with it.
+  // The button that led here is gone, so the keyboard's focus needs a new place.
   useEffect(() => heading.current?.focus(), []);
   return (
     <Page title="Add a model" width="fill" actions={<StepList />}>

@@ -20,7 +20,7 @@ export interface Dependencies {
   replies: PastReplies;
 }
 
-/** A request that has been tokenized, and that nothing is known to stand in the way of. */
+/** A request that has been tokenized and has passed every check. */
 export interface Question {
   request: LiveRequest;
   model: ModelInfo;
@@ -31,7 +31,10 @@ export interface Question {
 
 type ChatRequest = Extract<LiveRequest, { url: typeof CHAT_URL }>;
 
-/** Prompts that begin as this one does, and as later ones are likely to. */
+/**
+ * Changes that turn this request into likely later ones. A state is saved where each departs from
+ * it.
+ */
 function relatives({ body }: ChatRequest): Partial<ChatRequest['body']>[] {
   const { messages, tools, tool_choice, response_format } = body;
   const found: Partial<ChatRequest['body']>[] = [];
@@ -45,7 +48,7 @@ function relatives({ body }: ChatRequest): Partial<ChatRequest['body']>[] {
   return found;
 }
 
-/** One token short of the whole serves a retry. The engine also saves where the reply ends. */
+/** A retry needs a state one token short of the prompt. The engine also saves the reply's end. */
 async function statesToSave(
   text: ModelText,
   request: LiveRequest,
@@ -74,7 +77,7 @@ function checkPrompt({ prompt, format }: PreparedRequest, model: ModelInfo): voi
   throw new ApiError(400, 'context_length_exceeded', tooLong, field);
 }
 
-/** Finds every fault that it can now, while the response's status is still open. */
+/** Makes every check before the response starts, while a failure can still set its HTTP status. */
 export async function prepareQuestion(
   dependencies: Dependencies,
   given: LiveRequest,

@@ -21,7 +21,8 @@ function chatLogprobs(bytesOf: TokenBytes, tokens: ScoredToken[]): object {
 }
 
 function textLogprobs(bytesOf: TokenBytes, tokens: ScoredToken[]): object {
-  // Parts of characters are all spelled alike. Reversed, the likeliest of them keeps the key.
+  // Tokens that are part of a character all read as U+FFFD, so they share a key. The list is
+  // reversed so that the likeliest is written last.
   const byText = (chances: TokenChance[]): Record<string, number> =>
     Object.fromEntries(
       chances.toReversed().map(({ id, logProbability }) => [spell(bytesOf, id), logProbability]),

@@ -14,7 +14,10 @@ export function requireKeyBeyondLoopback({ host, apiKey }: Listening): void {
   throw new Error(`Other computers can reach ${host}, so the server needs an API key.`);
 }
 
-/** A web page can point a name of its own at this computer, but cannot send one of these. */
+/**
+ * Whether the Host header names this computer. This stops DNS rebinding, where a web page points
+ * its own domain at us: the browser then sends that domain as the Host.
+ */
 function isOwnName(header: string, { host }: Listening, reachedAt = ''): boolean {
   const name = header.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
   if (isLoopback(name)) return true;

@@ -7,7 +7,7 @@ const MAX_VALUES = 1_100_000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Megabytes of brackets would hold up the whole process if they were parsed first. */
+/** Checks the nesting before parsing, as parsing megabytes of brackets would block the process. */
 function checkStructure(json: string): void {
   let [depth, containers, values, inString] = [0, 0, 0, false];
   for (let at = 0; at < json.length; at++) {

@@ -4,7 +4,9 @@ import type { ApiError } from '../errors';
 
 /** Under the five seconds that the least patient HTTP clients wait for a byte. */
 const KEEP_ALIVE_MS = 3000;
-/** A body that is not streamed has no way to fail but its status, so that waits for a moment. */
+/**
+ * The first byte fixes the HTTP status, so it waits this long in case the request fails at once.
+ */
 const STATUS_DELAY_MS = 500;
 
 /** A response that may take hours. A timer keeps it alive, however long one step takes. */

@@ -52,7 +52,7 @@ export function parseHours(text: string): Schedule['hours'] {
   return { from: parseClock(times[0]!), to: parseClock(times[1]!) };
 }
 
-/** An option that was silently ignored could cost a night. */
+/** Refuses options that don't apply to this input, rather than run a long job without them. */
 function refuseMisfits(kind: SourceKind, options: BatchOptions): void {
   const given = (names: (keyof BatchOptions)[]): string | undefined =>
     names.find((name) => options[name] !== undefined)?.replace('File', '-file');

@@ -5,7 +5,10 @@ import type { Figure, Observation } from './observe';
 
 type Estimates = Partial<Record<Figure, { value: number; weight: number }>>;
 
-/** Seconds of evidence: what an assumed value counts for, and the most that the past does. */
+/**
+ * Timings are weighted by their seconds. A first guess weighs this much, and all earlier timings
+ * together at most the second figure.
+ */
 const ASSUMED_WEIGHT = 0.2;
 const MAX_WEIGHT = 4;
 /** A smaller model's steps are mostly overhead, and say little about the machine. */

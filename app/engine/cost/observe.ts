@@ -42,7 +42,9 @@ export function observeStep(
   ].filter(({ value, weight }) => value > 0 && Number.isFinite(value) && weight > 0);
 }
 
-/** Such a step shares its cores with mapping and checking all that memory, unlike any later one. */
+/**
+ * The step that loads the trunk also maps and checks it, so its time says nothing of later ones.
+ */
 function loadedTrunk({ before, after }: TimedStep): boolean {
   return after.memory.trunk > 2 * before.memory.trunk;
 }
@@ -50,7 +52,7 @@ function loadedTrunk({ before, after }: TimedStep): boolean {
 function observeMachine(basis: CostBasis, step: TimedStep, distinct: number): Observation[] {
   const spent = (part: keyof Counters['seconds']): number =>
     step.after.seconds[part] - step.before.seconds[part];
-  // A product's error is put down to each of its rates as far as that rate set its time.
+  // A wrong forecast mostly corrects the rate, fetching or multiplying, that took longer in it.
   const blame = (
     figure: keyof MachineFigures,
     product: Product,

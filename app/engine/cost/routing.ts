@@ -1,7 +1,7 @@
 import type { ModelShape } from '../../protocol/engine';
 import { sumBy } from '../../base/numbers';
 
-/** How far a model's choice of experts is from uniform, for which all three are 1. */
+/** Exponents that say how far a model's choice of experts is from uniform. 1 is uniform. */
 export interface Routing {
   /** n tokens of one text choose as many experts as n ** this independent tokens would. */
   textExponent: number;

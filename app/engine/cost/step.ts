@@ -42,7 +42,10 @@ const MAX_READ_AHEAD = 128;
 /** A step reads each sequence's state, and its commit reads and writes it. */
 const STATE_PASSES = 3;
 
-/** The longer of the two, rounded off where they are close, which is how the kernels measure. */
+/**
+ * Fetching and multiplying overlap, so a product takes about the longer of the two. Measured
+ * kernels take more where the two are close, and the hypotenuse fits that.
+ */
 export function productSeconds({ fetch, multiply }: Product): number {
   return Math.hypot(fetch, multiply);
 }

@@ -2,14 +2,17 @@ import { clamp } from '../../base/numbers';
 
 /** The part of the decoding time that may be lost on drafts that fail. */
 const STAKE = 0.012;
-/** Past winnings pay for at most this many steps' worth of later losses. */
+/** Time that drafts have saved makes up for at most this many steps' worth of later losses. */
 const MAX_CREDIT_STEPS = 3;
 /** The speed-up that drafts must promise, and how much more for each step's worth of losses. */
 const MARGIN = 1.08;
 const MARGIN_PER_LOST_STEP = 0.25;
 /** How far one step moves a ratio of measured to forecast time. */
 const PULL = 0.25;
-/** Without drafts nothing would correct one bad timing of them, so it fades with each step. */
+/**
+ * Each step without drafts moves `draftRatio` toward 1, or one slow step could end drafting for
+ * good.
+ */
 const FADE = 0.997;
 
 /** A step's seconds by the cost model. */
@@ -68,7 +71,9 @@ export class DraftController {
   }
 }
 
-/** One stalled step must not count for many. */
+/**
+ * Moves a ratio toward a new measurement, which is clamped so that one stalled step counts little.
+ */
 function pulled(ratio: number, measured: number): number {
   return ratio + PULL * (clamp(measured, ratio / 4, ratio * 4) - ratio);
 }

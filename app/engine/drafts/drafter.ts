@@ -5,9 +5,9 @@ import { sequenceBytes, workBytes } from '../memory/footprint';
 import { commonLength } from '../../base/numbers';
 import { chancesOf, likeliest } from '../sampling';
 
-/** It reads between half of this and all of it, counted in the large model's tokens. */
+/** The drafter sees the last 256 to 512 of the large model's tokens. */
 const WINDOW_TOKENS = 512;
-/** Its own tokens of that text, which another vocabulary may cut finer. */
+/** The most of its own tokens that this text may take: its vocabulary may cut the text finer. */
 const MAX_TOKENS = 2 * WINDOW_TOKENS;
 const STEP_ROWS = 64;
 /** More text may change how the last few tokens are cut, so those are never kept. */

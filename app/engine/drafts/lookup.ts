@@ -1,4 +1,6 @@
-/** One token says too little of what follows it, and more than this say no more. */
+/**
+ * The lengths of match that are looked for. Shorter ones predict badly, and longer ones no better.
+ */
 const MIN_MATCH = 2;
 const MAX_MATCH = 16;
 

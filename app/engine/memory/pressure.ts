@@ -1,7 +1,7 @@
 import type { MemoryPressure } from '../../protocol/system';
 
 const SHARES: Record<MemoryPressure, number> = { normal: 1, warning: 0.85, critical: 0.5 };
-/** Giving memory back ends the pressure, and taking it again at once would bring it back. */
+/** The budget stays low this long after the pressure ends, since growing at once would renew it. */
 const RELIEF_MS = 10 * 60_000;
 
 /** The part of its budget that the engine uses while the system is short of memory. */

@@ -8,7 +8,7 @@ export function processBytes(): number {
 
 /** What the process takes besides a model's engine: the runtime, tokenizers, other services. */
 export class ProcessSize {
-  /** Mapped pages that were never touched make a later reading too low, but never this one. */
+  /** A lower bound for `measure`, which reads too low while mapped pages are still untouched. */
   private readonly atLoad = process.memoryUsage.rss();
   private highest = 0;
 

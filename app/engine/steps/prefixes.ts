@@ -10,9 +10,9 @@ export interface Prefix {
   sequence: number;
 }
 
-/** Each holds a sequence's state. */
+/** Few, because each takes as much memory as a running request's state. */
 export const MAX_PREFIXES = 4;
-/** Sharing makes the others wait for a step, which a few tokens do not repay. */
+/** Sharing makes the other runs wait a step, so it must save at least this much. */
 const MIN_SHARED_TOKENS = 8;
 const MIN_SAVED_ROWS = 32;
 

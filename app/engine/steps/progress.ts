@@ -6,7 +6,7 @@ import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Totals } from '../totals';
 import type { Entry } from './schedule';
 
-/** The forecast counts for this many layers against those that have been timed. */
+/** In the time left, the cost model's forecast weighs as much as this many timed layers. */
 const FORECAST_LAYERS = 3;
 
 /** Tells a step's requests how far it is. */

@@ -23,7 +23,8 @@ export async function record(
         const row = first + accepted;
         run.sampleNext(logits.subarray(row * vocabulary, (row + 1) * vocabulary));
         const unforced = run.tokens.length === length + accepted + 1;
-        // An answer's last token stays out of its state, which could otherwise not continue it.
+        // The last token is not committed: a saved state can only continue a prompt longer than
+        // itself.
         if (run.status === 'ended' || !unforced || run.tokens.at(-1) !== drafts[accepted]) break;
       }
     } else if (run.computed + rows === run.lastLength) run.end({ finish: 'length' });

@@ -142,7 +142,10 @@ export class Runner {
     for (const { run } of entries) await this.sequences.keepMarks(run);
   }
 
-  /** A failed step changed nothing. Halves run apart until only those that need the bytes fail. */
+  /**
+   * A failed step changed nothing, so it is retried in halves until only the runs that meet the
+   * damage fail.
+   */
   private async isolate(
     setting: StepSetting,
     entries: readonly Entry[],

@@ -27,7 +27,7 @@ export function schedule(shape: ModelShape, runs: readonly Run[], room: number):
     const allLogits = wantsPromptLogits(run);
     const fitting = rowsThatFit(shape, roomLeft + own, wanted, { allLogits, fresh: isFresh(run) });
     const entry = { run, rows: Math.max(1, fitting), drafts: [] };
-    // A sliver of a prompt would cost reads and bring its first token no sooner.
+    // One row of a further prompt would cost reads and bring its first token no sooner.
     if (entry.rows === 1 && run.readyRows > 1 && entries.some(({ run }) => run.inPrompt)) break;
     entries.push(entry);
     rowsLeft -= entry.rows;

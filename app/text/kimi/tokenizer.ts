@@ -8,7 +8,9 @@ import { convertVocabulary } from './vocabulary';
 
 const MAX_SLICE = 400_000;
 const MAX_RUN = 25_000;
-/** Tags and fixed messages recur in every prompt, and each call into the library costs a task. */
+/**
+ * Short texts' ids are cached: tags recur in every prompt, and each call to the library is slow.
+ */
 const MAX_REMEMBERED_LENGTH = 256;
 const MAX_REMEMBERED = 1024;
 
