@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from '../base/mutex';
 import { listMountPoints } from '../drives/mounts';
-import { locateDrives, underMountPoints } from '../store/discovery';
+import { acceptDrives, locateDrives, underMountPoints } from '../store/discovery';
 import type { Store } from '../store/store';
 
 const RECHECK_MS = 250;
@@ -23,9 +23,9 @@ export class DriveWatcher {
     return this.looking.idle();
   }
 
-  /** Looks for missing drives in `hints`, in each other's folders and on every mounted volume. */
-  look(hints: string[]): Promise<void> {
-    return this.looking.run(() => this.find(hints));
+  /** Looks for missing drives in `chosen`, in each other's folders and on every mounted volume. */
+  look(chosen: string[]): Promise<void> {
+    return this.looking.run(() => this.find(chosen));
   }
 
   async untilAllPresent(signal: AbortSignal): Promise<void> {
@@ -34,15 +34,16 @@ export class DriveWatcher {
     while (!store.activeDrives.every((drive) => store.isPresent(drive)));
   }
 
-  private async find(hints: string[]): Promise<void> {
+  private async find(chosen: string[]): Promise<void> {
     const { store } = this;
-    if (store.presentDrives.length < store.manifest.drives.length) {
-      const known = store.manifest.drives.map((drive) => store.locationOf(drive));
-      const mountPoints = await listMountPoints();
-      const remounted = known.flatMap((folder) => underMountPoints(folder, mountPoints));
-      locateDrives(store, [...hints, ...known, ...remounted]);
-    }
-    const whereabouts = store.presentDrives.map((drive) => store.folderOf(drive) + drive.id).join();
+    await acceptDrives(store, chosen);
+    const known = store.manifest.drives.map((drive) => store.locationOf(drive));
+    const mountPoints = store.presentDrives.length < known.length ? await listMountPoints() : [];
+    const remounted = known.flatMap((folder) => underMountPoints(folder, mountPoints));
+    locateDrives(store, [...known, ...remounted]);
+    const whereabouts = JSON.stringify(
+      store.presentDrives.map(({ id }) => [id, store.sightings.get(id)]),
+    );
     if (whereabouts === this.whereabouts) return;
     await this.onChange();
     this.whereabouts = whereabouts;

@@ -59,8 +59,19 @@ export class InstalledModel {
     this.dependencies.announce();
   }
 
-  refresh(hints: string[] = []): Promise<void> {
-    return this.watcher.look(hints);
+  /** `chosen` are folders that the user has named, which may hold missing drives. */
+  refresh(chosen: string[] = []): Promise<void> {
+    return this.watcher.look(chosen);
+  }
+
+  /** Changes where the drives are. Only a task that waits has no files open. */
+  async relocate(change: () => void): Promise<void> {
+    await this.watcher.idle;
+    if (this.task?.progress.state !== 'waiting') this.requireIdle();
+    const { layers } = this.store.manifest;
+    change();
+    if (this.store.manifest.layers !== layers) await this.users.revoke(`${this.name} has changed.`);
+    await this.refresh();
   }
 
   async open(user: ModelUser): Promise<OpenModel> {

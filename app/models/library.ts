@@ -3,13 +3,21 @@ import { join } from 'node:path';
 import type { z } from 'zod';
 import { Mutex } from '../base/mutex';
 import type { CallContext } from '../protocol/contract';
-import type { DriveChoice, ModelSource, modelsCalls } from '../protocol/models';
+import {
+  modelKey,
+  type DriveChoice,
+  type ModelSource,
+  type modelsCalls,
+  type Removal,
+  type UnreadableModel,
+} from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';
 import { findStores } from '../store/discovery';
 import { deleteStore } from '../store/drive-folders';
 import { createStore, describeStore } from '../store/install';
 import { requireFit } from '../store/planner';
 import { suggestName, type Inspection } from '../checkpoint/inspection';
+import { adoptInto, requireInStep } from './adoption';
 import { InstalledModel, type Dependencies } from './installed-model';
 import { newRecord, type ModelRecord } from './registry';
 import { describeSource } from '../checkpoint/source';
@@ -28,10 +36,6 @@ function checkName(name: string): string {
   return name;
 }
 
-function keyOf(name: string): string {
-  return name.normalize().toLowerCase();
-}
-
 /** With no revision asked for, the one that an install has pinned is meant. */
 function isSameSource(installed: ModelSource, found: ModelSource, asked: ModelSource): boolean {
   if (describeSource(installed) !== describeSource(found)) return false;
@@ -41,6 +45,7 @@ function isSameSource(installed: ModelSource, found: ModelSource, asked: ModelSo
 
 /** The models of this data folder, by name. */
 export class Library {
+  unreadable: UnreadableModel[];
   private readonly byKey = new Map<string, InstalledModel>();
   private readonly changing = new Mutex();
 
@@ -48,9 +53,11 @@ export class Library {
     private readonly home: string,
     private readonly dependencies: Dependencies,
   ) {
-    for (const [name, record] of dependencies.registry.load()) {
+    const { records, unreadable } = dependencies.registry.load();
+    this.unreadable = unreadable;
+    for (const [name, record] of records) {
       const model = new InstalledModel(name, record, dependencies);
-      if (record.wanted) this.byKey.set(keyOf(name), model);
+      if (record.wanted) this.byKey.set(modelKey(name), model);
       else void this.changing.run(() => this.discard(model));
     }
   }
@@ -60,8 +67,10 @@ export class Library {
   }
 
   get(name: string): InstalledModel {
-    const model = this.byKey.get(keyOf(name));
+    const model = this.byKey.get(modelKey(name));
     if (model) return model;
+    const unreadable = this.findUnreadable(name);
+    if (unreadable) throw new Error(unreadable.message);
     const names = this.models.map((other) => other.name).join(', ');
     const known = names ? `Installed: ${names}.` : 'None is installed yet.';
     throw new Error(`There is no model named "${name}". ${known}`);
@@ -84,13 +93,19 @@ export class Library {
     const name = checkName(request.name ?? suggestName(origin));
 
     return this.changing.run(async () => {
-      const existing = this.byKey.get(keyOf(name));
+      const existing = this.byKey.get(modelKey(name));
       if (!existing) {
         const inspection = await inspect();
         report(inspection.info.warnings);
         const model = await this.create(name, inspection, request, signal);
         model.resume(() => Promise.resolve(inspection.checkpoint));
         return model;
+      }
+      if (request.name !== undefined && name !== existing.name) {
+        throw new Error(
+          `There is already a model named ${existing.name}, and letter case does not tell ` +
+            'names apart. Choose another name.',
+        );
       }
       const installed = existing.store.manifest.source;
       if (!isSameSource(installed, origin, source)) {
@@ -100,7 +115,7 @@ export class Library {
         );
       }
       await existing.refresh(request.drives.map(({ folder }) => folder));
-      requireSameDrives(existing, request.drives);
+      requireSameDrives(existing, request);
       existing.update({ maxBytesPerSecond });
       existing.resume();
       return existing;
@@ -110,25 +125,28 @@ export class Library {
   adopt(folders: string[]): Promise<InstalledModel[]> {
     return this.changing.run(async () => {
       const stores = await findStores(folders);
+      for (const store of stores) await requireInStep(store);
       const adopted: InstalledModel[] = [];
       for (const store of stores) {
-        const model =
-          this.models.find((known) => known.store.manifest.folder === store.manifest.folder) ??
-          this.add(this.freeName(store.manifest.name), { ...newRecord(store), paused: true });
-        await model.refresh([...store.locations.values()]);
+        const { folder, name } = store.manifest;
+        const known = this.models.find((model) => model.store.manifest.folder === folder);
+        if (known) await adoptInto(known, store);
+        const model = known ?? this.add(this.freeName(name), { ...newRecord(store), paused: true });
+        await model.refresh();
         adopted.push(model);
       }
       return adopted;
     });
   }
 
-  remove(name: string): Promise<string[]> {
+  remove(name: string): Promise<Removal> {
     return this.changing.run(async () => {
+      if (this.forgetUnreadable(name)) return { leftBehind: [], onlyForgotten: true };
       const model = this.get(name);
       // A model whose manifest can't be read must still be removable.
       await Promise.allSettled([model.refresh()]);
-      this.byKey.delete(keyOf(name));
-      return this.discard(model);
+      this.byKey.delete(modelKey(name));
+      return { leftBehind: await this.discard(model) };
     });
   }
 
@@ -148,6 +166,7 @@ export class Library {
     const textFiles = await inspection.checkpoint.textFiles(signal);
     const store = describeStore(name, inspection, textFiles, arrangement);
     const record = { ...newRecord(store), wanted: false, maxBytesPerSecond };
+    this.forgetUnreadable(name);
     this.dependencies.registry.save(name, record);
     try {
       await createStore(store, textFiles);
@@ -160,7 +179,8 @@ export class Library {
 
   private add(name: string, record: ModelRecord): InstalledModel {
     const model = new InstalledModel(name, record, this.dependencies);
-    this.byKey.set(keyOf(name), model);
+    this.forgetUnreadable(name);
+    this.byKey.set(modelKey(name), model);
     model.update({});
     return model;
   }
@@ -175,15 +195,30 @@ export class Library {
     return leftBehind;
   }
 
+  private findUnreadable(name: string): UnreadableModel | undefined {
+    return this.unreadable.find((model) => modelKey(model.name) === modelKey(name));
+  }
+
+  /** Returns whether there was such a record. */
+  private forgetUnreadable(name: string): boolean {
+    const forgotten = this.findUnreadable(name);
+    if (!forgotten) return false;
+    this.dependencies.registry.delete(forgotten.name);
+    this.unreadable = this.unreadable.filter((model) => model !== forgotten);
+    this.dependencies.announce();
+    return true;
+  }
+
   private freeName(name: string): string {
     let free = name;
-    for (let n = 2; this.byKey.has(keyOf(free)); n++) free = `${name}-${n}`;
+    for (let n = 2; this.byKey.has(modelKey(free)); n++) free = `${name}-${n}`;
     return free;
   }
 }
 
-/** Installing again never moves a model, so asking for other drives must not seem to succeed. */
-function requireSameDrives({ name, store }: InstalledModel, asked: DriveChoice[]): void {
+/** Installing again never moves a model, so other drives or copies must not seem to be granted. */
+function requireSameDrives({ name, store }: InstalledModel, request: InstallRequest): void {
+  const { drives: asked, copies } = request;
   store.requirePresent(store.activeDrives);
   const held = store.activeDrives.map((drive) => store.locationOf(drive));
   const isSame = asked.length === held.length && asked.every(({ folder }) => store.driveIn(folder));
@@ -191,5 +226,8 @@ function requireSameDrives({ name, store }: InstalledModel, asked: DriveChoice[]
     throw new Error(
       `${name} is already on ${held.join(', ')}. Change its drives, or choose another name.`,
     );
+  }
+  if (copies > 1 && copies !== store.manifest.copies) {
+    throw new Error(`${name} is already installed with other copies. Change its copies instead.`);
   }
 }

@@ -1,6 +1,6 @@
 import type { Handlers } from '../protocol/contract';
 import type { modelsCalls } from '../protocol/models';
-import { arrangeMove, beginMove } from '../store/move';
+import { arrangeMove, beginMove, newlyChosen } from '../store/move';
 import { requireFit } from '../store/planner';
 import { repairStore } from '../store/repair';
 import { verifyStore } from '../store/verify';
@@ -16,14 +16,14 @@ export function maintenanceHandlers(
   return {
     'models.planMove': async ({ name, drives, copies }) => {
       const model = library.get(name);
-      await model.refresh(drives.map(({ folder }) => folder));
+      await model.refresh(newlyChosen(model.store, drives));
       model.requireInstalled();
       return (await arrangeMove(model.store, drives, copies)).plan;
     },
 
     'models.move': async ({ name, drives, copies }, { signal }) => {
       const model = library.get(name);
-      await model.refresh(drives.map(({ folder }) => folder));
+      await model.refresh(newlyChosen(model.store, drives));
       if (model.info.task?.state === 'waiting' && model.info.status === 'moving') {
         await model.stopTask('Another move has taken its place.');
       }

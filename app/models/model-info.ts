@@ -2,7 +2,7 @@ import { sum } from '../base/numbers';
 import { hasTokenizer } from '../checkpoint/checkpoint';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { revisionOf } from '../store/layout';
-import { placementOf, type Manifest } from '../store/manifest';
+import { type Manifest } from '../store/manifest';
 import { moveProgress } from '../store/move';
 import { bytesOn } from '../store/verify';
 import type { ModelRecord } from './registry';
@@ -51,8 +51,7 @@ export function describeModel(
   return {
     name,
     status,
-    available:
-      status === 'ready' ? placementOf(manifest).isCoveredBy(present) : !present.includes(false),
+    available: manifest.install ? !present.includes(false) : store.isWhole,
     source: manifest.source,
     revision: revisionOf(manifest),
     ...manifest.model,

@@ -1,7 +1,9 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
+import { z } from 'zod';
 import { migrate } from '../base/database';
-import type { DamageReport } from '../protocol/models';
-import { parseManifest } from '../store/manifest';
+import { errorMessage } from '../protocol/messages';
+import type { DamageReport, UnreadableModel } from '../protocol/models';
+import { NewerFormatError, parseManifest } from '../store/manifest';
 import { Store } from '../store/store';
 
 /** What this machine knows of a model, so that it can be listed without its drives. */
@@ -24,6 +26,17 @@ interface Row {
   damage: string;
 }
 
+/** The first release kept only the folder. */
+const sightingsSchema = z.array(
+  z.tuple([
+    z.string(),
+    z.union([
+      z.object({ folder: z.string(), inode: z.number().optional() }).nullable(),
+      z.string().transform((folder) => ({ folder })),
+    ]),
+  ]),
+);
+
 export class Registry {
   constructor(private readonly database: DatabaseSyncInstance) {
     migrate(database, 'models', [
@@ -39,9 +52,18 @@ export class Registry {
     ]);
   }
 
-  load(): Map<string, ModelRecord> {
-    const rows = this.database.prepare('SELECT * FROM models').all() as unknown as Row[];
-    return new Map(rows.map((row) => [row.name, recordOf(row)]));
+  /** A row that can't be read stands in the way of no other, and stays until it is replaced. */
+  load(): { records: Map<string, ModelRecord>; unreadable: UnreadableModel[] } {
+    const records = new Map<string, ModelRecord>();
+    const unreadable: UnreadableModel[] = [];
+    for (const row of this.database.prepare('SELECT * FROM models').all() as unknown as Row[]) {
+      try {
+        records.set(row.name, recordOf(row));
+      } catch (error) {
+        unreadable.push({ name: row.name, message: explainUnreadable(row.name, error) });
+      }
+    }
+    return { records, unreadable };
   }
 
   save(name: string, { store, wanted, paused, maxBytesPerSecond, damage }: ModelRecord): void {
@@ -50,7 +72,7 @@ export class Registry {
       .run(
         name,
         JSON.stringify(store.manifest),
-        JSON.stringify([...store.locations]),
+        JSON.stringify([...store.sightings]),
         Number(wanted),
         Number(paused),
         maxBytesPerSecond,
@@ -63,14 +85,32 @@ export class Registry {
   }
 }
 
+function explainUnreadable(name: string, error: unknown): string {
+  if (error instanceof NewerFormatError) return errorMessage(error);
+  return `The data folder's record of ${name} is damaged. Adopt its drives to use it again.`;
+}
+
+/** Verify finds it again, so a report that can't be read is no reason to lose the model. */
+function damageIn(row: Row): DamageReport | null {
+  try {
+    const report = JSON.parse(row.damage) as DamageReport | null;
+    return Array.isArray(report?.drives) ? report : null;
+  } catch {
+    return null;
+  }
+}
+
 function recordOf(row: Row): ModelRecord {
-  const locations = new Map(JSON.parse(row.locations) as [string, string][]);
+  const manifest = parseManifest(row.manifest, row.name);
+  if (!manifest) throw new Error('It has no manifest.');
   return {
-    store: new Store(parseManifest(row.manifest, 'the data folder')!, locations),
-    wanted: row.wanted === 1,
+    store: new Store(manifest, new Map(sightingsSchema.parse(JSON.parse(row.locations)))),
+    // Only a plain no may have the model deleted.
+    wanted: row.wanted !== 0,
     paused: row.paused === 1,
-    maxBytesPerSecond: row.max_bytes_per_second,
-    damage: JSON.parse(row.damage) as DamageReport | null,
+    // The first release kept a limit after its work had ended.
+    maxBytesPerSecond: manifest.install || manifest.moving ? row.max_bytes_per_second : 0,
+    damage: damageIn(row),
   };
 }
 

@@ -1,56 +1,11 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { testContext } from '../host/testing/host';
-import { modelsCalls } from '../protocol/models';
-import { contentsHash } from '../store/testing/contents';
+import { describe, expect, test, vi } from 'vitest';
 import { unplug, zeroChunk } from '../store/testing/faults';
-import { startSystem } from '../system/service';
-import { scratchFolder, tinyCheckpoint } from '../testing/folders';
-import { startModels } from './service';
-import { copyCheckpoint, decoderFixture } from '../checkpoint/testing/checkpoints';
-import { makeDrives, unwatched } from './testing/install';
-
-const name = 'small';
-const patiently = { timeout: 30_000 };
-const from = (folder) => ({ kind: 'folder', folder });
-
-function start(home = scratchFolder()) {
-  const context = testContext({ home });
-  const system = startSystem(context);
-  const models = startModels(context, { system });
-  const stop = () => models.stop().then(system.stop);
-  onTestFinished(stop);
-  const call = async (verb, input = {}) => {
-    const key = `models.${verb}`;
-    const checked = modelsCalls[key].input.parse({ name, ...input });
-    return models.handlers[key](checked, { signal: unwatched.signal, report: () => {} });
-  };
-  const user = { onDrive: vi.fn(), onRevoke: vi.fn(async () => {}) };
-  const open = async () => (await models.open(name, user)).layout;
-  const contents = async () => contentsHash(await open());
-  const task = () => models.get(name).task;
-  return { home, context, models, call, stop, user, open, contents, task };
-}
-
-async function installed({ count = 3, copies = 1 } = {}) {
-  const host = start();
-  const checkpoint = copyCheckpoint(decoderFixture('qwen3-moe'));
-  const drives = makeDrives(count);
-  await host.call('install', { source: from(checkpoint), drives, copies });
-  await host.call('wait');
-  const move = (input) => host.call('move', input).then(() => host.call('wait'));
-  return { ...host, checkpoint, drives, move, expected: await host.contents() };
-}
-
-/** An install that crawls until its cap is lifted. */
-async function installing() {
-  const host = start();
-  const drives = makeDrives(2);
-  await host.call('install', { source: from(tinyCheckpoint), drives, maxBytesPerSecond: 1000 });
-  await expect.poll(() => host.task()!.doneBytes, patiently).toBeGreaterThan(0);
-  return { ...host, drives };
-}
+import { tinyCheckpoint } from '../testing/folders';
+import { decoderFixture } from '../checkpoint/testing/checkpoints';
+import { makeDrives } from './testing/install';
+import { from, installed, installing, name, patiently, start } from './testing/service';
 
 describe('installing', () => {
   test('goes into the data folder when no drive is given, and notifies', async () => {

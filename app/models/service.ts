@@ -5,6 +5,7 @@ import type { ModelInfo, modelsCalls } from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';
 import { findTextFolder } from '../store/layout';
 import type { SystemService } from '../system/service';
+import { locate } from './adoption';
 import { Library } from './library';
 import { maintenanceHandlers } from './maintenance';
 import type { ModelUser, OpenModel } from './model-users';
@@ -35,6 +36,7 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
       await refreshAll(library);
       return library.models.map((model) => model.info);
     },
+    'models.unreadable': () => library.unreadable,
     'models.get': async ({ name }) => {
       const model = library.get(name);
       await model.refresh();
@@ -69,7 +71,8 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
     'models.capSpeed': ({ name, maxBytesPerSecond }) =>
       library.get(name).update({ maxBytesPerSecond }),
     'models.adopt': async ({ folders }) => (await library.adopt(folders)).map(({ info }) => info),
-    'models.remove': async ({ name }) => ({ leftBehind: await library.remove(name) }),
+    'models.locate': ({ name, driveId, folder }) => locate(library.get(name), driveId, folder),
+    'models.remove': ({ name }) => library.remove(name),
   };
 }
 

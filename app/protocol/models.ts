@@ -12,6 +12,11 @@ export type FamilyName = (typeof FAMILY_NAMES)[number];
 
 export const MAX_DRIVES = 16;
 
+/** Two names with the same key name one model. */
+export function modelKey(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
 export const modelSource = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('folder'), folder: z.string().min(1) }),
   z.object({
@@ -171,6 +176,19 @@ export interface ModelInfo {
   damage: DamageReport | null;
 }
 
+/** A model whose record in the data folder can't be read. Its drives may well be sound. */
+export interface UnreadableModel {
+  name: string;
+  message: string;
+}
+
+export interface Removal {
+  /** The folders of missing drives, whose files could not be deleted. */
+  leftBehind: string[];
+  /** The model was unreadable, so its drives are unknown and nothing on them was deleted. */
+  onlyForgotten?: boolean;
+}
+
 const named = z.object({ name: z.string().min(1) });
 const arrangement = {
   drives: z.array(driveChoice).max(MAX_DRIVES),
@@ -181,6 +199,7 @@ const speedCap = z.number().nonnegative();
 
 export const modelsCalls = {
   'models.list': call(z.object({})).returns<ModelInfo[]>(),
+  'models.unreadable': call(z.object({})).returns<UnreadableModel[]>(),
   'models.get': call(named).returns<ModelInfo>(),
   /** Reads the config and every shard's header, and rejects what could not be installed. */
   'models.inspect': call(z.object({ source: modelSource })).returns<
@@ -221,12 +240,13 @@ export const modelsCalls = {
     RepairReport,
     TaskProgress
   >(),
-  /** Registers the models found in these folders, or learns where a known one's drives are. */
+  /** Registers the models found in these folders, or puts a known one on them. */
   'models.adopt': call(
     z.object({ folders: z.array(z.string().min(1)).min(1).max(MAX_DRIVES) }),
   ).returns<ModelInfo[]>(),
-  /** Resolves to the folders of missing drives, whose files could not be deleted. */
-  'models.remove': call(named).returns<{ leftBehind: string[] }>(),
+  /** Rejects a folder that does not hold this drive. */
+  'models.locate': call(named.extend({ driveId: z.string(), folder: z.string().min(1) })).returns(),
+  'models.remove': call(named).returns<Removal>(),
 };
 
 export interface ModelsEvents {

@@ -7,6 +7,7 @@ import { measureQuickly } from '../drives/measure';
 import { spaceOf } from '../drives/space';
 import type { Inspection } from '../checkpoint/inspection';
 import type { DriveChoice, StorePlan } from '../protocol/models';
+import { storeAround } from './drive-folders';
 import type { StoreDrive } from './manifest';
 import { divide, planStore, type PlanRequest } from './planner';
 import { stagingBytes } from './staging';
@@ -42,6 +43,17 @@ async function checkFolders(folders: string[]): Promise<number[]> {
     volumes.push(status.dev);
   }
   return volumes;
+}
+
+async function requireOutsideStores(folders: string[]): Promise<void> {
+  for (const folder of folders) {
+    const around = await storeAround(await realpath(folder));
+    if (!around) continue;
+    throw new Error(
+      `${folder} can't be a drive, as ${around} belongs to an installed model. ` +
+        'Choose a folder outside it.',
+    );
+  }
 }
 
 /** All are measured together, so that their speeds compare and a shared hub counts. */
@@ -80,6 +92,7 @@ export async function arrange(
 ): Promise<Arrangement> {
   const folders = candidates.map(({ folder }) => resolve(folder));
   const volumes = await checkFolders(folders);
+  await requireOutsideStores(folders.filter((_, drive) => !candidates[drive]!.id));
   const speeds = await speedsOf(candidates, sum(request.blobBytes.flat()));
   const available = await spaceFor(candidates, volumes, speeds);
   const { summary, stagingDrive } = planStore({

@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { readdir, realpath } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { onDrive } from '../drives/errors';
-import { markerOf, readManifest } from './manifest';
+import { isBehind, readManifest, STORE_ENDING, type Manifest, type StoreDrive } from './manifest';
 import { Store } from './store';
 
 /** `/Volumes/A/models` may now be `<mount>/Volumes/A/models`, `<mount>/A/models` and so on. */
@@ -11,33 +10,94 @@ export function underMountPoints(folder: string, mountPoints: string[]): string[
   return mountPoints.flatMap((mount) => parts.map((_, n) => join(mount, ...parts.slice(n + 1))));
 }
 
-/** Looks for each missing drive's marker in these folders, and notes where it is. */
+/** Looks for the missing drives in folders that nobody chose, where a copy will not do. */
 export function locateDrives(store: Store, folders: string[]): void {
   for (const drive of store.manifest.drives) {
-    if (store.isPresent(drive)) continue;
-    const marker = join(store.manifest.folder, markerOf(drive));
-    const found = folders.find((folder) => existsSync(join(folder, marker)));
-    if (found) store.locations.set(drive.id, found);
+    const found = store.isPresent(drive)
+      ? store.locationOf(drive)
+      : folders.find((folder) => store.hasMovedTo(drive, folder));
+    if (found) store.see(drive, found);
   }
 }
 
-async function storeFoldersIn(folder: string): Promise<string[]> {
-  const inside = (await onDrive(folder, () => readdir(folder))).map((name) => join(folder, name));
-  return [folder, ...inside].filter((path) => path.endsWith('.noindex'));
+/** Whether a drive in `location` has missed changes that it should have had by `manifest`. */
+export async function isOutdated(
+  drive: StoreDrive,
+  location: string,
+  manifest: Manifest,
+): Promise<boolean> {
+  const isWrittenTo = !manifest.drives.find(({ id }) => id === drive.id)?.retiring;
+  return isWrittenTo && isBehind(join(location, manifest.folder), manifest);
 }
 
-/** The stores in these folders, which are drives' folders or the stores' own. */
+/** The folders of the present drives of `store` that are outdated by `manifest`. */
+export async function outdatedFolders(store: Store, manifest: Manifest): Promise<string[]> {
+  const folders: string[] = [];
+  for (const drive of store.presentDrives) {
+    const folder = store.locationOf(drive);
+    if (await isOutdated(drive, folder, manifest)) folders.push(folder);
+  }
+  return folders;
+}
+
+/** Takes folders that the user chose for the missing drives that they hold, or are copies of. */
+export async function acceptDrives(store: Store, folders: string[]): Promise<void> {
+  for (const folder of folders) {
+    const drive = store.markedIn(folder);
+    if (!drive || store.isPresent(drive)) continue;
+    if (!(await isOutdated(drive, folder, store.manifest))) store.see(drive, folder);
+  }
+}
+
+/** The stores' folders in these, which are drives' folders or the stores' own. Each comes once. */
+export async function storeFoldersIn(folders: string[]): Promise<string[]> {
+  const byRealPath = new Map<string, string>();
+  for (const folder of folders) {
+    const inside = (await onDrive(folder, () => readdir(folder))).map((name) => join(folder, name));
+    for (const path of [folder, ...inside].filter((path) => path.endsWith(STORE_ENDING))) {
+      byRealPath.set(await realpath(path).catch(() => path), path);
+    }
+  }
+  return [...byRealPath.values()];
+}
+
+function storeIn(locations: string[], manifest: Manifest): Store {
+  const store = new Store(manifest);
+  const remembered = new Store(manifest);
+  let isWhereItWas = true;
+  for (const location of locations) {
+    const drive = store.markedIn(location);
+    if (!drive) continue;
+    if (store.sightings.has(drive.id)) {
+      const both = `${store.locationOf(drive)} and ${location}`;
+      throw new Error(`${both} hold the same drive of ${manifest.name}. Choose one of them.`);
+    }
+    store.see(drive, location);
+    isWhereItWas &&= remembered.driveIn(location) === drive;
+  }
+  // These may be copies, and the folders that they remember the originals.
+  const trusted = isWhereItWas && store.sightings.size > 0 ? store.activeDrives : [];
+  for (const drive of manifest.drives) {
+    if (!store.sightings.has(drive.id) && !trusted.includes(drive)) {
+      store.sightings.set(drive.id, null);
+    }
+  }
+  return store;
+}
+
+/** The stores in folders that the user chose. */
 export async function findStores(folders: string[]): Promise<Store[]> {
-  const paths = (await Promise.all(folders.map(storeFoldersIn))).flat();
-  const newest = new Map<string, Store>();
+  const paths = await storeFoldersIn(folders);
+  const newest = new Map<string, Manifest>();
   for (const path of paths) {
     const manifest = await readManifest(path);
     if (manifest?.folder !== basename(path)) continue;
-    const generation = newest.get(manifest.folder)?.manifest.generation ?? -1;
-    if (manifest.generation > generation) newest.set(manifest.folder, new Store(manifest));
+    const generation = newest.get(manifest.folder)?.generation ?? -1;
+    if (manifest.generation > generation) newest.set(manifest.folder, manifest);
   }
   if (newest.size === 0) throw new Error(`No installed model is in ${folders.join(', ')}.`);
-  const parents = paths.map((path) => dirname(path));
-  for (const store of newest.values()) locateDrives(store, parents);
-  return [...newest.values()];
+  return [...newest.values()].map((manifest) => {
+    const own = paths.filter((path) => basename(path) === manifest.folder);
+    return storeIn(own.map(dirname), manifest);
+  });
 }

@@ -1,48 +1,56 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { excludeFromBackups } from '../drives/backups';
 import { onDrive } from '../drives/errors';
-import { syncFolder, writeDurably } from '../base/files';
-import { markerOf, type StoreDrive } from './manifest';
+import { syncFolder } from '../base/files';
+import { MANIFEST, markerOf, STORE_ENDING, type StoreDrive } from './manifest';
+import { deleteFiles, deleteIfEmpty, deleteStaging, isContent, isMarker } from './own-files';
 import type { Store } from './store';
+
+/** The folder of any model's store that `path` is, or lies in. `path` has no symbolic links. */
+export async function storeAround(path: string): Promise<string | undefined> {
+  for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
+    const names = folder.endsWith(STORE_ENDING) ? await readdir(folder) : [];
+    if (names.some((name) => name === MANIFEST || isMarker(name))) return folder;
+  }
+  return undefined;
+}
 
 /** The only place where a store's folder is made, and only in one that the user has just chosen. */
 export async function claimFolder(store: Store, drive: StoreDrive): Promise<void> {
   const folder = store.folderOf(drive);
   await onDrive(drive.folder, async () => {
     if (!existsSync(folder)) await mkdir(folder);
-    // A drive that was replaced while it was away may come back to be added again.
-    for (const name of await readdir(folder)) {
-      if (name.startsWith(markerOf({ id: '' }))) await rm(join(folder, name));
-    }
-    await writeDurably(folder, [[markerOf(drive), Buffer.alloc(0)]]);
+    // It may be a copy of another drive, or one that was replaced while it was away.
+    await deleteFiles(folder, isMarker);
+    await writeFile(join(folder, markerOf(drive)), '');
+    await syncFolder(folder);
     await syncFolder(drive.folder);
   });
+  store.see(drive, drive.folder);
   await excludeFromBackups(folder);
 }
 
-/** Deletes a retired drive's folder. Its marker goes last, so that a crash leaves it findable. */
+/** Deletes what we wrote on a drive. Its marker goes last, so that a crash leaves it findable. */
 export async function releaseFolder(store: Store, drive: StoreDrive): Promise<void> {
-  if (store.isPresent(drive)) {
+  try {
     await store.write(drive, async (folder) => {
-      const others = (await readdir(folder)).filter((name) => name !== markerOf(drive));
-      for (const name of [...others, markerOf(drive)]) {
-        await rm(join(folder, name), { recursive: true, force: true });
-      }
+      await deleteStaging(folder);
+      await deleteFiles(folder, (name) => isContent(store.manifest, name));
+      await deleteFiles(folder, (name) => name === markerOf(drive));
     });
+  } finally {
+    // A crash may have left it with no marker.
+    await deleteIfEmpty(store.folderOf(drive));
   }
-  await rmdir(store.folderOf(drive));
 }
 
 /** Resolves to the drives' folders where that failed, or where the drive is missing. */
 export async function deleteStore(store: Store): Promise<string[]> {
-  const { drives } = store.manifest;
-  const leftBehind = new Set(drives.filter((drive) => !store.isPresent(drive)));
-  for (const drive of drives) {
-    await rm(store.folderOf(drive), { recursive: true, force: true }).catch(() =>
-      leftBehind.add(drive),
-    );
+  const leftBehind: string[] = [];
+  for (const drive of store.manifest.drives) {
+    await releaseFolder(store, drive).catch(() => leftBehind.push(store.folderOf(drive)));
   }
-  return [...leftBehind].map((drive) => store.folderOf(drive));
+  return leftBehind;
 }

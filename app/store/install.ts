@@ -10,7 +10,8 @@ import { BlobWorkers, buildBlob, type ReadSpan } from './blobs';
 import { claimFolder } from './drive-folders';
 import { readFully, sha256 } from '../base/files';
 import { commitLayers, writeLayer, type WrittenLayer } from './layer-writer';
-import { FORMAT_VERSION } from './manifest';
+import { FORMAT_VERSION, STORE_ENDING } from './manifest';
+import { deleteStaging } from './own-files';
 import { Staging } from './staging';
 import { Store } from './store';
 import type { Work } from './work';
@@ -27,7 +28,7 @@ export function describeStore(
   const label = name.match(/\w[\w.]*/g)?.join('-') ?? 'model';
   return new Store({
     version: FORMAT_VERSION,
-    folder: `${label}-${randomBytes(4).toString('hex')}.noindex`,
+    folder: `${label}-${randomBytes(4).toString('hex')}${STORE_ENDING}`,
     name,
     generation: 0,
     source: info.source,
@@ -72,7 +73,7 @@ class Installer {
     } finally {
       await staging.close();
     }
-    await staging.delete();
+    await store.write(store.drive(install.stagingDrive), deleteStaging);
     await store.sweep();
     await store.commit({ install: null });
   }

@@ -2,11 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FAMILY_NAMES, modelSource } from '../protocol/models';
-import { seal, unseal } from '../base/files';
+import { seal, sha256, unseal } from '../base/files';
 import { Placement } from './placement';
 
 export const FORMAT_VERSION = 1;
 export const MANIFEST = 'manifest';
+/** Spotlight skips a folder whose name ends so. */
+export const STORE_ENDING = '.noindex';
 
 /** Drives come from other Macs, so a name in their manifest must not lead out of its folder. */
 const fileName = z.string().regex(/^\w[\w.-]*$/);
@@ -21,6 +23,8 @@ const driveSchema = z.object({
   share: z.number(),
   /** Only read from, until every layer has left it. */
   retiring: z.boolean(),
+  /** A move goes on without this retiring drive if it is missing, and waits for any other. */
+  givenUp: z.boolean().optional(),
 });
 
 const layerSchema = z.object({
@@ -39,7 +43,7 @@ const layerSchema = z.object({
 const manifestSchema = z.object({
   version: z.literal(FORMAT_VERSION),
   /** The store's folder on every drive. Its random part tells one install from another. */
-  folder: fileName.endsWith('.noindex'),
+  folder: fileName.endsWith(STORE_ENDING),
   name: z.string(),
   /** Counts commits. Among the drives' manifests the highest is right. */
   generation: z.int(),
@@ -67,6 +71,10 @@ const manifestSchema = z.object({
   /** Counts changes of the drives or their shares. A layer with a lower one has yet to move. */
   arrangement: z.int(),
   moving: z.boolean(),
+  /** What cancelling the move goes back to. */
+  movingFrom: z
+    .object({ drives: z.array(driveSchema), copies: z.number(), arrangement: z.int() })
+    .optional(),
   install: z
     .object({
       shardBytes: z.array(z.number()),
@@ -82,11 +90,13 @@ export type Manifest = z.infer<typeof manifestSchema>;
 export type StoreDrive = z.infer<typeof driveSchema>;
 export type LayerEntry = z.infer<typeof layerSchema>;
 
+export class NewerFormatError extends Error {}
+
 /** Undefined if it is not a manifest of ours. */
-export function parseManifest(json: string, where: string): Manifest | undefined {
+export function parseManifest(json: string, model: string): Manifest | undefined {
   const content = JSON.parse(json) as { version: number };
   if (content.version > FORMAT_VERSION) {
-    throw new Error(`The model in ${where} was installed by a newer Tributary. Update the app.`);
+    throw new NewerFormatError(`${model} was installed by a newer Tributary. Update the app.`);
   }
   return manifestSchema.safeParse(content).data;
 }
@@ -98,7 +108,18 @@ export function encodeManifest(manifest: Manifest): Buffer {
 /** Undefined if it is absent or damaged, as another drive may have a good one. */
 export async function readManifest(storeFolder: string): Promise<Manifest | undefined> {
   const body = await readFile(join(storeFolder, MANIFEST)).then(unseal, () => undefined);
-  return body && parseManifest(body.toString(), storeFolder);
+  return body && parseManifest(body.toString(), `The model in ${storeFolder}`);
+}
+
+/** Whether a store's folder has a manifest with other layers, and lacks the tables of these. */
+export async function isBehind(storeFolder: string, { layers }: Manifest): Promise<boolean> {
+  const own = await readManifest(storeFolder);
+  for (const [index, layer] of layers.entries()) {
+    if (!own || !layer || layer.tableHash === own.layers[index]?.tableHash) continue;
+    const hash = await readFile(join(storeFolder, layer.table)).then(sha256, () => undefined);
+    if (hash !== layer.tableHash) return true;
+  }
+  return false;
 }
 
 /** The hash of every file that each drive holds a copy of, besides the manifest. */
@@ -108,9 +129,21 @@ export function metadataFiles({ textFiles, layers }: Manifest): Map<string, stri
   return files;
 }
 
-export function placementOf({ drives, copies }: Manifest): Placement {
+export function placementOf({ drives, copies }: Pick<Manifest, 'drives' | 'copies'>): Placement {
   const shares = drives.map(({ share }) => share);
   return new Placement(shares, copies);
+}
+
+/** Whether the drives with these ids hold all that has been installed, wherever a move stands. */
+export function isHeldBy(manifest: Manifest, ids: Set<string>): boolean {
+  return manifest.layers.every((layer) => {
+    if (!layer) return true;
+    const placed = [manifest, manifest.movingFrom].find(
+      (each) => each?.arrangement === layer.arrangement,
+    );
+    if (!placed) return Object.keys(layer.bytes).every((id) => ids.has(id));
+    return placementOf(placed).isCoveredBy(placed.drives.map(({ id }) => ids.has(id)));
+  });
 }
 
 export function markerOf(drive: Pick<StoreDrive, 'id'>): string {

@@ -15,6 +15,17 @@ import { StoredLayer } from './stored-layer';
 import { bytesOn } from './verify';
 import type { Work } from './work';
 
+function isRemembered(store: Store, { folder }: DriveChoice): boolean {
+  return store.manifest.drives.some((drive) => store.locationOf(drive) === resolve(folder));
+}
+
+/** The folders that the user has picked, as against those that only stand for drives that stay. */
+export function newlyChosen(store: Store, choices: DriveChoice[]): string[] {
+  return choices
+    .filter((choice) => choice.replacesMissing || !isRemembered(store, choice))
+    .map(({ folder }) => folder);
+}
+
 function candidateFor(store: Store, choice: DriveChoice, keepsSpeed: boolean): Candidate {
   const known = store.driveIn(choice.folder);
   if (known) {
@@ -27,11 +38,11 @@ function candidateFor(store: Store, choice: DriveChoice, keepsSpeed: boolean): C
     };
   }
   // It may be the empty mount point of a drive that was pulled out.
-  const wasHere = store.manifest.drives.some(
-    (drive) => store.locationOf(drive) === resolve(choice.folder),
-  );
-  if (wasHere && !choice.replacesMissing) throw new MissingDriveError([choice.folder]);
-  return choice;
+  if (isRemembered(store, choice) && !choice.replacesMissing)
+    throw new MissingDriveError([choice.folder]);
+  // A copy of one of the drives joins as a new one, and its files make room as they are rewritten.
+  const original = store.markedIn(choice.folder);
+  return { ...choice, heldBytes: original && bytesOn(store, original) };
 }
 
 /** Plans to hold the model on exactly the chosen drives. */

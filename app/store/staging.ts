@@ -6,10 +6,9 @@ import type { Checkpoint } from '../checkpoint/checkpoint';
 import type { Span } from '../checkpoint/recipes';
 import { seal, unseal, writeDurably } from '../base/files';
 import type { StoreDrive } from './manifest';
+import { STAGING } from './own-files';
 import type { Store } from './store';
 import type { Work } from './work';
-
-const STAGING = 'staging';
 
 /** The most that waits on the staging drive: one shard being installed, and the next arriving. */
 export function stagingBytes({ source, shardBytes }: Checkpoint): number {
@@ -68,10 +67,6 @@ export class Staging {
   async close(): Promise<void> {
     this.closing.abort();
     await Promise.allSettled([this.ahead]);
-  }
-
-  delete(): Promise<void> {
-    return this.inFolder((folder) => rm(folder, { recursive: true }));
   }
 
   private nameOf({ shard, offset }: Span): string {

@@ -1,5 +1,5 @@
-import { accessSync, existsSync } from 'node:fs';
-import { readdir, readFile, rm } from 'node:fs/promises';
+import { accessSync, existsSync, realpathSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { explainDriveError } from '../drives/errors';
 import { sha256, writeDurably } from '../base/files';
@@ -7,6 +7,8 @@ import { inParallel } from '../base/parallel';
 import { decodeTable, type LayerTable } from './layer-table';
 import {
   encodeManifest,
+  isBehind,
+  isHeldBy,
   MANIFEST,
   markerOf,
   metadataFiles,
@@ -14,6 +16,7 @@ import {
   type Manifest,
   type StoreDrive,
 } from './manifest';
+import { deleteFiles, isContent } from './own-files';
 
 export class MissingDriveError extends Error {
   constructor(folders: string[]) {
@@ -25,18 +28,26 @@ export class MissingDriveError extends Error {
   }
 }
 
-/** Layer files of other generations, and what an interrupted write of the manifest leaves. */
-const SWEEPABLE = /^(layer-|manifest\.)/;
+/** Where a drive was last seen on this machine. */
+export interface Sighting {
+  /** The folder that the user chose. */
+  folder: string;
+  /** Of the store's folder in it. Renaming and remounting keep this, and a copy has another. */
+  inode?: number;
+}
 
 /** One model's folders on all its drives. Every write to them goes through `write`. */
 export class Store {
   /** Called when the manifest has been replaced. */
   onChange: () => void = () => {};
 
-  /** `locations` says, by drive id, in which of the user's folders each drive was last seen. */
+  /**
+   * `sightings` are by drive id. A drive with none is expected where the manifest remembers it.
+   * With null it is missing until the user points to it, as that folder may be another copy's.
+   */
   constructor(
     public manifest: Manifest,
-    readonly locations = new Map<string, string>(),
+    public sightings = new Map<string, Sighting | null>(),
   ) {}
 
   /** Those that are written to. */
@@ -48,19 +59,33 @@ export class Store {
     return this.manifest.drives.filter((drive) => this.isPresent(drive));
   }
 
+  /** The present drives hold every chunk. */
+  get isWhole(): boolean {
+    return isHeldBy(this.manifest, new Set(this.presentDrives.map(({ id }) => id)));
+  }
+
   drive(id: string): StoreDrive {
     return this.manifest.drives.find((drive) => drive.id === id)!;
   }
 
-  /** The drive whose marker is in one of the user's folders, by whatever path. */
+  /** The drive whose marker is in one of the user's folders, which may be a copy of its own. */
+  markedIn(location: string): StoreDrive | undefined {
+    return this.manifest.drives.find((drive) => this.isMarked(drive, location));
+  }
+
+  /** The drive that is in one of the user's folders, by whatever path. */
   driveIn(location: string): StoreDrive | undefined {
-    const { drives, folder } = this.manifest;
-    return drives.find((drive) => existsSync(join(location, folder, markerOf(drive))));
+    const drive = this.markedIn(location);
+    if (!drive || !this.isPresent(drive)) return undefined;
+    const [given, own] = [location, this.locationOf(drive)].map((path) =>
+      realpathSync.native(path),
+    );
+    return given === own ? drive : undefined;
   }
 
   /** The folder that the user chose, which names the drive. */
   locationOf(drive: StoreDrive): string {
-    return this.locations.get(drive.id) ?? drive.folder;
+    return this.sightings.get(drive.id)?.folder ?? drive.folder;
   }
 
   folderOf(drive: StoreDrive): string {
@@ -68,7 +93,24 @@ export class Store {
   }
 
   isPresent(drive: StoreDrive): boolean {
-    return existsSync(join(this.folderOf(drive), markerOf(drive)));
+    return this.sightings.get(drive.id) !== null && this.isMarked(drive, this.locationOf(drive));
+  }
+
+  see(drive: StoreDrive, folder: string): void {
+    this.sightings.set(drive.id, { folder, inode: this.inodeIn(folder) });
+  }
+
+  /** Whether this is the very folder that the drive was seen in, under another path. */
+  hasMovedTo(drive: StoreDrive, folder: string): boolean {
+    const seen = this.sightings.get(drive.id);
+    if (seen === null || !this.isMarked(drive, folder)) return false;
+    return seen?.inode === undefined || seen.inode === this.inodeIn(folder);
+  }
+
+  /** Goes on with another copy of the model, whose drives have been changed apart from these. */
+  become(copy: Store): void {
+    this.sightings = copy.sightings;
+    this.replace(copy.manifest);
   }
 
   requirePresent(drives: StoreDrive[]): void {
@@ -144,12 +186,16 @@ export class Store {
     for (const manifest of found) {
       if (manifest && manifest.generation > this.manifest.generation) this.replace(manifest);
     }
-    const behind = this.activeDrives.filter(({ id }) => {
-      const manifest = found[drives.findIndex((drive) => drive.id === id)];
-      return manifest && manifest.generation < this.manifest.generation;
+    const { manifest } = this;
+    const updates = this.activeDrives.map(async (drive) => {
+      const own = found[drives.findIndex(({ id }) => id === drive.id)];
+      if (!own || own.generation === manifest.generation) return;
+      // An old copy that was put back keeps the manifest that is true of its files.
+      if (!(await isBehind(this.folderOf(drive), manifest)))
+        await this.writeManifest(drive, manifest);
     });
     // A drive that can't be written to can still be read.
-    await Promise.allSettled(behind.map((drive) => this.writeManifest(drive, this.manifest)));
+    await Promise.allSettled(updates);
     return this.manifest.generation > generation;
   }
 
@@ -174,14 +220,14 @@ export class Store {
     await this.sweep();
   }
 
+  /** Deletes layer files of other generations, and what interrupted writes have left. */
   async sweep(): Promise<void> {
-    const used = new Set(this.manifest.layers.flatMap((layer) => [layer?.table, layer?.weights]));
+    const { manifest } = this;
+    const weights = manifest.layers.map((layer) => layer?.weights);
+    const used = new Set([MANIFEST, ...metadataFiles(manifest).keys(), ...weights]);
+    const isSpare = (name: string): boolean => isContent(manifest, name) && !used.has(name);
     await inParallel(this.activeDrives, (drive) =>
-      this.write(drive, async (folder) => {
-        for (const name of await readdir(folder)) {
-          if (SWEEPABLE.test(name) && !used.has(name)) await rm(join(folder, name));
-        }
-      }),
+      this.write(drive, (folder) => deleteFiles(folder, isSpare)),
     );
   }
 
@@ -197,6 +243,14 @@ export class Store {
       }
     }
     return new MissingDriveError(drives.map((drive) => this.locationOf(drive)));
+  }
+
+  private isMarked(drive: StoreDrive, location: string): boolean {
+    return existsSync(join(location, this.manifest.folder, markerOf(drive)));
+  }
+
+  private inodeIn(location: string): number | undefined {
+    return statSync(join(location, this.manifest.folder), { throwIfNoEntry: false })?.ino;
   }
 
   private replace(manifest: Manifest): void {

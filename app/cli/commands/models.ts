@@ -88,9 +88,11 @@ function repair({ model: name, from }: { model: string; from?: ModelSource }): P
 function list({ json }: { json?: boolean }): Promise<void> {
   return withSession(async ({ client }) => {
     const models = await client.call('models.list', {});
+    const unreadable = await client.call('models.unreadable', {});
+    for (const { message } of unreadable) printNote(message);
     if (json) printResult(JSON.stringify(models));
-    else if (models.length === 0) printNote('No model is installed.');
-    else printResult(models.map(describeModel).join('\n'));
+    else if (models.length > 0) printResult(models.map(describeModel).join('\n'));
+    else if (unreadable.length === 0) printNote('No model is installed.');
   });
 }
 
@@ -115,7 +117,8 @@ function adopt(folders: string[]): Promise<void> {
 
 function remove({ model: name }: { model: string }): Promise<void> {
   return withSession(async ({ client }) => {
-    const { leftBehind } = await client.call('models.remove', { name });
+    const { leftBehind, onlyForgotten } = await client.call('models.remove', { name });
+    if (onlyForgotten) printNote('Its files stay, as its record did not say where they are.');
     for (const folder of leftBehind) printNote(`Out of reach, so not deleted: ${folder}`);
     printResult(`Removed ${name}.`);
   });
