@@ -41,24 +41,85 @@ describe('hostile text', () => {
 });
 
 describe('maths', () => {
-  it.each(['$x^2$', 'so \\(x^2\\) is', 'so $$x^2$$ is'])('sets %s inline', (text) => {
-    expect(html(text)).toContain('class="katex"');
+  const formulas = (text: string) =>
+    [...html(text).matchAll(/<annotation[^>]*>([^<]*)/g)].map(([, tex]) => tex!.trim());
+  const words = (text: string) => html(text).replace(/<[^>]*>/g, '');
+
+  it.each([
+    '$x^2$',
+    'so \\(x^2\\) is',
+    'so $$x^2$$ is',
+    '$$x^2$$ is',
+    'the $x^2$th',
+    '是$x^2$的',
+    'For $5, $x^2$',
+    '# $x^2$',
+  ])('sets %s inline', (text) => {
+    expect(formulas(text)).toEqual(['x^2']);
     expect(html(text)).not.toContain('katex-display');
   });
 
-  it.each(['$$x^2$$', '$$\nx^2\n$$', 'So:\n\\[\nx^2\n\\]', '- So\n  \\[x^2\\]'])(
-    'displays %j',
-    (text) => {
-      expect(html(text)).toContain('katex-display');
-    },
-  );
+  it.each([
+    ['$$x^2$$ ', 'x^2'],
+    ['$$\nx^2\n$$', 'x^2'],
+    ['So:\n\\[\nx^2\n\\]', 'x^2'],
+    ['- So\n  \\[x^2\\]', 'x^2'],
+    ['Hence \\[E = mc^2\\] holds.', 'E = mc^2'],
+    ['> \\[E = mc^2\\]', 'E = mc^2'],
+    ['> Hence \\[E =\n> mc^2\\] holds.', 'E =\nmc^2'],
+    ['> \\[\n> a\n>\n> + b\n> \\]\n\nAfter', 'a\n\n+ b'],
+    ['1. \\[\r\n   a % so\r\n   =\r\n   b \\\\[2pt]\r\n   \\]', 'a % so\n=\nb \\\\[2pt]'],
+    ['$$\\frac{a}\n- b$$, *where*', '\\frac{a}\n- b'],
+  ])('displays %j', (text, tex) => {
+    expect(formulas(text)).toEqual([tex]);
+    expect(html(text)).toContain('katex-display');
+  });
 
-  it.each(['From $5 to $10.', '**$5** or **$10**', '`$a$`', '```sh\necho $a$b \\(c\\)', '\\$a\\$'])(
-    'finds none in %j',
-    (text) => {
-      expect(html(text)).not.toMatch(/katex|\$\$/);
-    },
-  );
+  it('goes on as Markdown after a formula, closed or not', () => {
+    for (const text of ['$$\na\n$$ *b*', '$$ is the shell’s id.\n\n*b*', '> \\[\n> a\n\n*b*'])
+      expect(html(text)).toContain('<em>b</em>');
+  });
+
+  it.each([
+    'From $5 to $10.',
+    'Cost ($) and price ($)',
+    'export PATH=$HOME/bin:$PATH',
+    'cp $dir/$name ${A}${B} $FOO$BAR $(pwd)/$(date) $a+$b',
+    '$$ is the shell’s id.',
+  ])('leaves %j as it is', (text) => {
+    expect(words(text)).toBe(text);
+  });
+
+  it.each([
+    ['**$5** or **$10**', '$5 or $10'],
+    ['\\$a\\$ \\[1\\] and \\[sic\\]', '$a$ [1] and [sic]'],
+    ['`$a$`', '$a$'],
+    ['```\necho $a$b \\(c\\)', 'echo $a$b \\(c\\)\n'],
+    ['    echo $a$ \\(c\\)\n    \\[d^2\\]', 'echo $a$ \\(c\\)\n\\[d^2\\]\n'],
+  ])('finds none in %j', (text, shown) => {
+    expect(words(text)).toBe(shown);
+  });
+
+  it.each(['$P(A\\|B)$', '$P(A|B)$', '\\(P(A|B)\\)'])('keeps %s in one cell of a table', (cell) => {
+    for (const head of ['Chance', cell]) {
+      const table = `> | ${head} | Cost ($) |\n> | - | - |\n> | ${cell} | \`a|b\` |\n> | $5 | 6$ |`;
+      expect(new Set(formulas(table))).toEqual(new Set(['P(A|B)']));
+      expect(html(table)).toContain('<td><code>a|b</code></td></tr><tr><td>$5</td><td>6$</td>');
+    }
+  });
+
+  it('never alters code, and never fails, whatever the delimiters', () => {
+    const pieces = ['$', '$$', '\\(', '\\)', '\\[', '\\]', '\\', '|', 'a', ' ', '\n', '- ', '\t'];
+    const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 20 }).map((a) => a.join(''));
+    fc.assert(
+      fc.property(texts, (text) => {
+        const code = `a${text}a`;
+        expect(words(code.replace(/^/gm, '    '))).toBe(`${code}\n`);
+        expect(words(`${text.replace(/^/gm, '> ')}\n\nEnd`)).toMatch(/\nEnd$/);
+      }),
+      { seed: 13, numRuns: 60 },
+    );
+  });
 });
 
 describe('streaming', () => {
@@ -69,6 +130,7 @@ describe('streaming', () => {
     '```js\nconst a = 1;\n\nconst b = 2;\n```',
     '| a | b |\n| - | - |\n| 1 | 2 |',
     '$$\na\n\nb\n$$',
+    '\\[\na\n\n- b\n\n+ c\n\\]',
     '> quoted',
     '    indented',
   ];

@@ -5,20 +5,17 @@ import ReactMarkdown, { type Options } from 'react-markdown';
 import rehypeHighlight from 'rehype-highlight';
 import rehypeKatex from 'rehype-katex';
 import remarkGfm from 'remark-gfm';
-import remarkMath from 'remark-math';
 import { blockSplitter } from './blocks';
 import { elements } from './elements';
 import './markdown.css';
-import { unifyMathDelimiters } from './maths';
+import { remarkMaths } from './maths';
+import { remarkTablePipes } from './table-pipes';
 
 // Made once: as a plugin it would register every grammar again on each render.
 const highlight = rehypeHighlight();
 
 const options: Options = {
-  remarkPlugins: [
-    [remarkGfm, { singleTilde: false }],
-    [remarkMath, { singleDollarTextMath: false }],
-  ],
+  remarkPlugins: [[remarkGfm, { singleTilde: false }], remarkMaths, remarkTablePipes],
   rehypePlugins: [
     [rehypeKatex, { strict: 'ignore', maxSize: 20, errorColor: 'var(--red-11)' }],
     () => highlight,
@@ -37,9 +34,8 @@ const Block = memo(function Block({ source }: { source: string }): ReactElement 
 
 function Blocks({ text, streaming }: { text: string; streaming: boolean }): ReactElement[] {
   const [split] = useState(blockSplitter);
-  const source = unifyMathDelimiters(text);
   // A finished text is parsed whole, since links and footnotes can refer to other blocks.
-  const blocks = streaming ? split(source) : [source];
+  const blocks = streaming ? split(text) : [text];
   return blocks.map((block, index) => <Block key={index} source={block} />);
 }
 

@@ -1,8 +1,8 @@
-import remarkMath from 'remark-math';
 import remarkParse from 'remark-parse';
 import { unified } from 'unified';
+import { remarkMaths } from './maths';
 
-const parser = unified().use(remarkParse).use(remarkMath);
+const parser = unified().use(remarkParse).use(remarkMaths);
 
 /** A half-written line can still join the block before it, as `2` does once it becomes `2.`. */
 const OPEN_BLOCKS = 2;
