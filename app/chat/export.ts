@@ -1,5 +1,6 @@
 import type { Draft, ExportFormat } from '../protocol/chat';
 import { describeNumerics } from '../protocol/gpu';
+import { containedMarkdown } from './contained-markdown';
 import { messageText } from './prompt';
 import type { Threads } from './threads';
 import type { StoredTurn } from './turns';
@@ -20,13 +21,13 @@ export function exportChat(threads: Threads, id: number, format: ExportFormat): 
     systemPrompt && `## System prompt\n\n${systemPrompt}`,
     ...threads.withFiles(threads.turns.pathTo(details.lastTurn)).flatMap(turnSections),
   ];
-  return `${sections.filter(Boolean).join('\n\n')}\n`;
+  return `${sections.filter(Boolean).map(containedMarkdown).join('\n\n')}\n`;
 }
 
 function exportedValue(key: string, value: unknown): unknown {
   // Programs that read version 1 of the file know no reasoning as `off`.
   if (key === 'effort' && value === 'none') return 'off';
-  return key === 'createdAt' ? new Date(value as number) : value;
+  return key === 'createdAt' ? new Date(value as number).toISOString() : value;
 }
 
 function turnSections(turn: StoredTurn & Draft): string[] {

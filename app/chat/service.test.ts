@@ -96,6 +96,17 @@ describe('conversations', () => {
     });
   });
 
+  it('export their dates, and close a code block that was cut off', async () => {
+    const { client } = await start();
+    const turn = await begin(client, 'Fix\n```js\nlet');
+    await followUp(client, turn, 'Thanks');
+    expect(await exported(client, turn, 'markdown')).toContain('```js\nlet\n```\n\n## tiny');
+    expect(JSON.parse(await exported(client, turn, 'json'))).toMatchObject({
+      createdAt: expect.stringMatching(/^\d{4}-.+Z$/),
+      turns: [{ createdAt: new Date(turn.createdAt).toISOString() }, {}],
+    });
+  });
+
   it("take version 0.1's `off` as no reasoning, and still export it so", async () => {
     const { client } = await start();
     const turn = await client.call('chat.create', {
