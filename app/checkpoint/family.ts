@@ -71,8 +71,8 @@ export interface Family<Model extends Architecture = Architecture> {
   expertParts(config: ModelConfig<Model>, layer: number, expert: number): ExpertPart[];
   /** For the cost model. */
   work(model: Model): Work;
-  /** As released, to estimate an expert's size before an install. */
-  bytesPerExpertWeight: number;
+  /** As released. Any float type is accepted in place of BF16. */
+  expertEncoding: 'bf16' | 'mxfp4';
 }
 
 /** Shapes by tensor name. */

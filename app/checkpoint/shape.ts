@@ -1,6 +1,9 @@
 import type { ModelShape } from '../protocol/engine';
 import { native, type Architecture, type WeightSizes } from '../addon';
 import { familyOf } from './families';
+import { MXFP4_GROUP } from './family';
+
+const BYTES_PER_WEIGHT = { bf16: 2, mxfp4: 1 / 2 + 1 / MXFP4_GROUP };
 
 /** Stored bytes a weight of packed BF16. */
 const PACKED_BYTES = 12.03 / 8;
@@ -22,7 +25,7 @@ export function modelShape(model: Architecture, sizes: Partial<WeightSizes> = {}
     trunkBytes,
     fixedBytes: sizes.fixedBytes ?? trunkBytes / 1000,
     largestPanelBytes: sizes.largestPanelBytes ?? Math.min(trunkBytes / model.layers, 64e6),
-    expertBytes: sizes.expertBytes ?? work.expertWeights * family.bytesPerExpertWeight,
+    expertBytes: sizes.expertBytes ?? work.expertWeights * BYTES_PER_WEIGHT[family.expertEncoding],
     ...native().footprint(model),
   };
 }

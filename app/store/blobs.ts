@@ -6,6 +6,9 @@ import { chunkingOf, storedBytes } from './placement';
 /** What all workers together may hold in blobs. */
 const BUFFER_BYTES = 384 * 2 ** 20;
 
+/** From the first byte up to, but not including, the second. */
+export type ByteRange = [number, number];
+
 export type ReadSpan = (span: Span, target: Uint8Array) => Promise<void>;
 
 /** A blob as it goes to the drives. `data` is only lent. */
@@ -13,6 +16,8 @@ export interface BlobData {
   data: Uint8Array;
   chunkBytes: number;
   checksums: Uint32Array;
+  /** Of a reordered expert: the checksums that it had in the released order. */
+  releasedChecksums?: Uint32Array;
   packed?: boolean;
 }
 
@@ -21,10 +26,11 @@ export class Scratch {
   private readonly buffers = {
     read: Buffer.alloc(0),
     packed: Buffer.alloc(0),
+    reordered: Buffer.alloc(0),
     blob: Buffer.alloc(0),
   };
 
-  take(use: 'read' | 'packed' | 'blob', bytes: number): Buffer {
+  take(use: keyof Scratch['buffers'], bytes: number): Buffer {
     if (this.buffers[use].length < bytes) this.buffers[use] = Buffer.allocUnsafeSlow(bytes);
     return this.buffers[use].subarray(0, bytes);
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { Checkpoint } from '../checkpoint/checkpoint';
+import { familyOf } from '../checkpoint/families';
 import type { Inspection } from '../checkpoint/inspection';
 import type { BlobRecipe, Span } from '../checkpoint/recipes';
 import { LENGTH_BYTES } from '../checkpoint/safetensors';
@@ -10,7 +11,7 @@ import { BlobWorkers, buildBlob, type ReadSpan } from './blobs';
 import { claimFolder } from './drive-folders';
 import { readFully, sha256 } from '../base/files';
 import { commitLayers, writeLayer, type WrittenLayer } from './layer-writer';
-import { FORMAT_VERSION, STORE_ENDING } from './manifest';
+import { BLOCKS_VERSION, FIRST_VERSION, STORE_ENDING } from './manifest';
 import { deleteStaging } from './own-files';
 import { Staging } from './staging';
 import { Store } from './store';
@@ -27,7 +28,7 @@ export function describeStore(
   const { family, layers, vocabulary } = architecture;
   const label = name.match(/\w[\w.]*/g)?.join('-') ?? 'model';
   return new Store({
-    version: FORMAT_VERSION,
+    version: familyOf(architecture).expertEncoding === 'mxfp4' ? BLOCKS_VERSION : FIRST_VERSION,
     folder: `${label}-${randomBytes(4).toString('hex')}${STORE_ENDING}`,
     name,
     generation: 0,
@@ -142,7 +143,9 @@ class Installer {
       .filter(([, blob]) => partsHere(blob).length > 0)
       .sort(([, a], [, b]) => partsHere(a)[0]!.offset - partsHere(b)[0]!.offset);
     const append = store.manifest.layers[layer] !== null;
-    const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append };
+    // An install ends in the encoding that it began in.
+    const reorder = store.manifest.version >= BLOCKS_VERSION;
+    const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append, reorder };
 
     return writeLayer(store, job, (put) =>
       this.workers.run(
@@ -150,7 +153,7 @@ class Installer {
         ([, blob]) => blob.bytes,
         async ([index, blob], scratch) => {
           if (blob.spans.every((span) => span.shard <= shard)) {
-            await put(index, await buildBlob(blob, read, scratch));
+            await put(index, await buildBlob(blob, read, scratch), scratch);
           } else {
             for (const span of partsHere(blob)) {
               const data = scratch.take('read', span.bytes);

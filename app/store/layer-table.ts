@@ -3,6 +3,8 @@ import { ALIGNMENT, type LayerLayout } from '../addon';
 /** A layer's layout as it is stored. Its extents number the drives by their place in `drives`. */
 export interface LayerTable extends Omit<LayerLayout, 'files'> {
   drives: string[];
+  /** With reordered experts: every chunk's checksum in the released order, for the revision. */
+  releasedChecksums?: Uint32Array;
 }
 
 export interface Extent {
@@ -19,6 +21,7 @@ export interface StoredBlob {
   chunkBytes: number;
   /** Empty if the install has not reached it. */
   checksums: Uint32Array;
+  releasedChecksums?: Uint32Array;
   extents: Extent[];
 }
 
@@ -27,44 +30,50 @@ export type LayerContents = Pick<LayerTable, 'tensors' | 'experts'>;
 export const EXTENT_WORDS = 5;
 const WORD = 4;
 
-type TableHeader = LayerContents & { drives: string[]; words: [number, number, number] };
+type TableHeader = LayerContents & { drives: string[]; words: number[] };
 
 export function bytesOf(words: Uint32Array): Uint8Array {
   return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 }
 
-export function encodeTable({ blobs, checksums, extents, ...described }: LayerTable): Buffer {
-  const header: TableHeader = {
-    ...described,
-    words: [blobs.length, checksums.length, extents.length],
-  };
+export function encodeTable(table: LayerTable): Buffer {
+  const { blobs, checksums, extents, releasedChecksums, ...described } = table;
+  const arrays = [blobs, checksums, extents, releasedChecksums].filter((array) => !!array);
+  const header: TableHeader = { ...described, words: arrays.map(({ length }) => length) };
   const json = Buffer.from(JSON.stringify(header));
-  const arrays = [blobs, checksums, extents].map(bytesOf);
-  return Buffer.concat([bytesOf(Uint32Array.of(json.length)), json, ...arrays]);
+  return Buffer.concat([bytesOf(Uint32Array.of(json.length)), json, ...arrays.map(bytesOf)]);
 }
 
 /** `bytes` have passed their hash. */
 export function decodeTable(bytes: Buffer): LayerTable {
   let offset = WORD + bytes.readUInt32LE();
   const { words, ...described } = JSON.parse(bytes.toString('utf8', WORD, offset)) as TableHeader;
-  const take = (length: number): Uint32Array => {
+  const [blobs, checksums, extents, releasedChecksums] = words.map((length) => {
     const array = new Uint32Array(length);
     bytesOf(array).set(bytes.subarray(offset, (offset += length * WORD)));
     return array;
-  };
+  });
   return {
     ...described,
-    blobs: take(words[0]),
-    checksums: take(words[1]),
-    extents: take(words[2]),
+    blobs: blobs!,
+    checksums: checksums!,
+    extents: extents!,
+    releasedChecksums,
   };
 }
 
-export function blobsOf({ blobs, checksums, extents, drives }: LayerTable): StoredBlob[] {
+export function blobsOf(table: LayerTable): StoredBlob[] {
+  const { blobs, checksums, releasedChecksums, extents, drives } = table;
   let chunk = 0;
   const stored = Array.from({ length: blobs.length / 2 }, (_, index): StoredBlob => {
-    const own = checksums.subarray(chunk, (chunk += blobs[2 * index + 1]!));
-    return { index, chunkBytes: blobs[2 * index]!, checksums: own, extents: [] };
+    const own = [chunk, (chunk += blobs[2 * index + 1]!)];
+    return {
+      index,
+      chunkBytes: blobs[2 * index]!,
+      checksums: checksums.subarray(...own),
+      releasedChecksums: releasedChecksums?.subarray(...own),
+      extents: [],
+    };
   });
   for (let at = 0; at < extents.length; at += EXTENT_WORDS) {
     stored[extents[at]!]!.extents.push({
@@ -98,6 +107,9 @@ export function tableOf(
     blobs: Uint32Array.from(blobs.flatMap((blob) => [blob.chunkBytes, blob.checksums.length])),
     checksums: Uint32Array.from(blobs.flatMap((blob) => [...blob.checksums])),
     extents: Uint32Array.from(extents),
+    releasedChecksums: blobs.some((blob) => blob.releasedChecksums)
+      ? Uint32Array.from(blobs.flatMap((blob) => [...(blob.releasedChecksums ?? blob.checksums)]))
+      : undefined,
   };
 }
 

@@ -1,8 +1,10 @@
 import { constants } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
+import { native } from '../addon';
 import { sum } from '../base/numbers';
-import type { BlobData } from './blobs';
+import type { BlobData, Scratch } from './blobs';
+import { inBlocks, Reordering } from './expert-blocks';
 import { sha256, writeFully } from '../base/files';
 import { inParallel } from '../base/parallel';
 import {
@@ -14,7 +16,7 @@ import {
   type LayerContents,
   type StoredBlob,
 } from './layer-table';
-import { layerFile, placementOf, type LayerEntry, type Manifest } from './manifest';
+import { BLOCKS_VERSION, layerFile, placementOf, type LayerEntry, type Manifest } from './manifest';
 import { type Placement } from './placement';
 import type { Store } from './store';
 
@@ -30,7 +32,7 @@ export interface WrittenLayer {
   table: Buffer;
 }
 
-export type PutBlob = (index: number, blob: BlobData) => Promise<void>;
+export type PutBlob = (index: number, blob: BlobData, scratch: Scratch) => Promise<void>;
 
 export interface LayerJob {
   layer: number;
@@ -38,6 +40,8 @@ export interface LayerJob {
   blobCount: number;
   /** Add to what the manifest has of the layer, where an earlier shard began it. */
   append: boolean;
+  /** MXFP4 experts that are put in the released order are stored as blocks. */
+  reorder: boolean;
 }
 
 interface DriveFile {
@@ -66,7 +70,7 @@ class LayerWriter {
     this.weights = this.earlier?.weights ?? layerFile(job.layer, generation + 1, 'weights');
     this.contents = structuredClone({
       tensors: job.contents.tensors,
-      experts: job.contents.experts,
+      experts: job.reorder ? inBlocks(job.contents.experts) : job.contents.experts,
     });
     this.blobs = Array.from({ length: job.blobCount }, (_, index) => ({
       index,
@@ -94,7 +98,9 @@ class LayerWriter {
     }
   }
 
-  async put(index: number, { data, chunkBytes, checksums, packed }: BlobData): Promise<void> {
+  async put(index: number, blob: BlobData, scratch: Scratch): Promise<void> {
+    const encoded = await this.encode(index, blob, scratch);
+    const { data, chunkBytes, checksums, releasedChecksums, packed } = encoded;
     const ranges = this.placement.ranges(this.job.layer, index, checksums.length);
     const extents = ranges.map(({ drive, first, count }) => {
       const file = this.files.get(drive)!;
@@ -102,7 +108,7 @@ class LayerWriter {
       file.end += count * chunkBytes;
       return { driveId: this.store.manifest.drives[drive]!.id, first, count, offset };
     });
-    this.blobs[index] = { index, chunkBytes, checksums, extents };
+    this.blobs[index] = { index, chunkBytes, checksums, releasedChecksums, extents };
     if (packed) this.markPacked(index);
 
     for (const [n, { first, count, offset }] of extents.entries()) {
@@ -121,21 +127,30 @@ class LayerWriter {
     const bytes = Object.fromEntries(ends);
     const described = tableOf(this.contents, Object.keys(bytes), this.blobs);
     const table = encodeTable(described);
-    const entry = {
+    const entry: LayerEntry = {
       table: layerFile(this.job.layer, generation + 1, 'table'),
       tableHash: sha256(table),
       weights: this.weights,
       bytes,
       contentBytes: sum(this.blobs.map(blobLength)),
-      contentHash: sha256(bytesOf(described.checksums)),
+      contentHash: sha256(bytesOf(described.releasedChecksums ?? described.checksums)),
       arrangement,
     };
+    if (described.experts?.gate.encoding === 'mxfp4-blocks') entry.inBlocks = true;
     return { layer: this.job.layer, entry, table };
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([this.flushed]);
     await Promise.allSettled([...this.files.values()].map(({ handle }) => handle.close()));
+  }
+
+  private async encode(index: number, blob: BlobData, scratch: Scratch): Promise<BlobData> {
+    const reordering = Reordering.of(index, this.job.contents.experts, this.contents.experts);
+    if (!reordering) return blob;
+    const data = await reordering.apply(blob.data, scratch);
+    const checksums = await native().checksums(data, blob.chunkBytes);
+    return { ...blob, data, checksums, releasedChecksums: blob.checksums };
   }
 
   private markPacked(blob: number): void {
@@ -173,7 +188,7 @@ export async function writeLayer(
   const writer = new LayerWriter(store, job);
   try {
     await writer.open();
-    await fill((index, blob) => writer.put(index, blob));
+    await fill((index, blob, scratch) => writer.put(index, blob, scratch));
     return await writer.finish();
   } finally {
     await writer.close();
@@ -188,5 +203,6 @@ export function commitLayers(
   const layers = [...store.manifest.layers];
   for (const { layer, entry } of written) layers[layer] = entry;
   const tables = new Map(written.map(({ entry, table }) => [entry.table, table]));
-  return store.commit({ ...changes, layers }, tables);
+  const version = layers.some((layer) => layer?.inBlocks) ? BLOCKS_VERSION : store.manifest.version;
+  return store.commit({ ...changes, version, layers }, tables);
 }

@@ -24,11 +24,11 @@ function isCovered(table: LayerTable, present: Set<string>): boolean {
 }
 
 function layerLayout(manifest: Manifest, layer: number, table: LayerTable): LayerLayout {
-  const { drives, ...layout } = table;
+  const { drives, blobs, checksums, extents, tensors, experts } = table;
   const indices = drives.map((id) => manifest.drives.findIndex((drive) => drive.id === id));
-  const { extents } = layout;
   for (let at = 1; at < extents.length; at += EXTENT_WORDS) extents[at] = indices[extents[at]!]!;
-  return { ...layout, files: manifest.drives.map(() => manifest.layers[layer]!.weights) };
+  const files = manifest.drives.map(() => manifest.layers[layer]!.weights);
+  return { files, blobs, checksums, extents, tensors, experts };
 }
 
 /** What the engine needs to run the model. Rejects if a chunk is only on a missing drive. */

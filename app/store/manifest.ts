@@ -5,7 +5,9 @@ import { FAMILY_NAMES, modelSource } from '../protocol/models';
 import { seal, sha256, unseal } from '../base/files';
 import { Placement } from './placement';
 
-export const FORMAT_VERSION = 1;
+export const FIRST_VERSION = 1;
+/** Only for stores with `mxfp4-blocks`, so that older releases go on opening all others. */
+export const BLOCKS_VERSION = 2;
 export const MANIFEST = 'manifest';
 /** Spotlight skips a folder whose name ends so. */
 export const STORE_ENDING = '.noindex';
@@ -35,13 +37,15 @@ const layerSchema = z.object({
   bytes: z.record(z.string(), z.number()),
   /** Of one copy. */
   contentBytes: z.number(),
-  /** Of the chunks' checksums, so it does not depend on placement. */
+  /** Of the chunks' checksums in the released order, so placement and reordering don't change it. */
   contentHash: z.string(),
+  /** Its experts are in `mxfp4-blocks`. Known here so that a lost table can be made again. */
+  inBlocks: z.boolean().optional(),
   arrangement: z.int(),
 });
 
 const manifestSchema = z.object({
-  version: z.literal(FORMAT_VERSION),
+  version: z.literal([FIRST_VERSION, BLOCKS_VERSION]),
   /** The store's folder on every drive. Its random part tells one install from another. */
   folder: fileName.endsWith(STORE_ENDING),
   name: z.string(),
@@ -95,7 +99,7 @@ export class NewerFormatError extends Error {}
 /** Undefined if it is not a manifest of ours. */
 export function parseManifest(json: string, model: string): Manifest | undefined {
   const content = JSON.parse(json) as { version: number };
-  if (content.version > FORMAT_VERSION) {
+  if (content.version > BLOCKS_VERSION) {
     throw new NewerFormatError(`${model} was installed by a newer Tributary. Update the app.`);
   }
   return manifestSchema.safeParse(content).data;

@@ -101,11 +101,17 @@ async function moveLayer(
   work: Work,
 ): Promise<void> {
   const { store, index, table, blobs } = layer;
-  const job = { layer: index, contents: table, blobCount: blobs.length, append: false };
+  const job = {
+    layer: index,
+    contents: table,
+    blobCount: blobs.length,
+    append: false,
+    reorder: false,
+  };
   const written = await writeLayer(store, job, (put) =>
     workers.run(blobs, blobLength, async (blob, scratch) => {
       const { data } = await recovery.recover(blob, [...blob.checksums.keys()], scratch);
-      await put(blob.index, { data, chunkBytes: blob.chunkBytes, checksums: blob.checksums });
+      await put(blob.index, { ...blob, data }, scratch);
       await work.advance(data.length * store.manifest.copies);
     }),
   );

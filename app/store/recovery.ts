@@ -2,7 +2,8 @@ import { native } from '../addon';
 import type { Checkpoint } from '../checkpoint/checkpoint';
 import type { BlobRecipe, LayerRecipe, Span } from '../checkpoint/recipes';
 import { describeSource } from '../checkpoint/source';
-import { buildBlob, gather, type ReadSpan, type Scratch } from './blobs';
+import { buildBlob, gather, type ByteRange, type ReadSpan, type Scratch } from './blobs';
+import { Reordering } from './expert-blocks';
 import { blobLength, type StoredBlob } from './layer-table';
 import type { StoredLayer } from './stored-layer';
 
@@ -24,12 +25,12 @@ function clip(spans: Span[], start: number, end: number): Span[] {
 }
 
 /** Joins ascending chunks into ranges, so that each is one request. */
-function rangesOf(chunks: number[]): { first: number; end: number }[] {
-  const ranges: { first: number; end: number }[] = [];
-  for (const chunk of chunks) {
+function rangesOf(chunks: number[], chunkBytes: number): ByteRange[] {
+  const ranges: ByteRange[] = [];
+  for (const start of chunks.map((chunk) => chunk * chunkBytes)) {
     const last = ranges.at(-1);
-    if (last?.end === chunk) last.end++;
-    else ranges.push({ first: chunk, end: chunk + 1 });
+    if (last?.[1] === start) last[1] += chunkBytes;
+    else ranges.push([start, start + chunkBytes]);
   }
   return ranges;
 }
@@ -77,22 +78,40 @@ export class Recovery {
     scratch: Scratch,
   ): Promise<void> {
     const checkpoint = await this.openCheckpoint();
-    this.recipe ??= checkpoint.recipe(this.layer.index, this.signal);
-    const recipe = this.asStored(blob, (await this.recipe).blobs[blob.index]);
-    const read = rangeReader(checkpoint, this.signal);
-    // A packed or transposed panel can only be made whole.
-    const isDerived = recipe.packColumns !== undefined || recipe.transpose !== undefined;
-    const whole = isDerived ? (await buildBlob(recipe, read, scratch)).data : undefined;
-    for (const { first, end } of rangesOf(chunks)) {
-      const [from, to] = [first * blob.chunkBytes, end * blob.chunkBytes];
-      const part = data.subarray(from, to);
-      if (whole) part.set(whole.subarray(from, to));
-      else await gather(clip(recipe.spans, from, to), read, part);
-      const found = await native().checksums(part, blob.chunkBytes);
-      if (found.some((checksum, n) => checksum !== blob.checksums[first + n])) {
+    const ranges = rangesOf(chunks, blob.chunkBytes);
+    const built = await this.build(checkpoint, blob, ranges, scratch);
+    for (const [from, to] of ranges) {
+      data.set(built.subarray(from, to), from);
+      const found = await native().checksums(data.subarray(from, to), blob.chunkBytes);
+      if (found.some((checksum, n) => checksum !== blob.checksums[from / blob.chunkBytes + n])) {
         throw new Error(`${describeSource(checkpoint.source.origin)} has other weights.`);
       }
     }
+  }
+
+  /** The blob in the layer's own encoding, with at least these ranges read from the checkpoint. */
+  private async build(
+    checkpoint: Checkpoint,
+    blob: StoredBlob,
+    ranges: ByteRange[],
+    scratch: Scratch,
+  ): Promise<Uint8Array> {
+    const { blobs, experts } = await (this.recipe ??= checkpoint.recipe(
+      this.layer.index,
+      this.signal,
+    ));
+    const recipe = this.asStored(blob, blobs[blob.index]);
+    const read = rangeReader(checkpoint, this.signal);
+    // A packed or transposed panel can only be made whole.
+    if (recipe.packColumns || recipe.transpose)
+      return (await buildBlob(recipe, read, scratch)).data;
+
+    const reordering = Reordering.of(blob.index, experts, this.layer.table.experts);
+    const released = scratch.take('read', blobLength(blob));
+    for (const [from, to] of ranges.flatMap((range) => reordering?.sourcesOf(range) ?? [range])) {
+      await gather(clip(recipe.spans, from, to), read, released.subarray(from, to));
+    }
+    return reordering?.apply(released, scratch) ?? released;
   }
 
   private asStored(blob: StoredBlob, recipe: BlobRecipe | undefined): BlobRecipe {

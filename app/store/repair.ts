@@ -98,14 +98,15 @@ class Repair {
     const checkpoint = await this.help.openCheckpoint();
     const recipe = await checkpoint.recipe(layer, work.signal);
     const read = rangeReader(checkpoint, work.signal);
-    const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false };
+    const reorder = store.manifest.layers[layer]!.inBlocks ?? false;
+    const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false, reorder };
     const written = await writeLayer(store, job, (put) =>
       this.workers.run(
         [...recipe.blobs.entries()],
         ([, blob]) => blob.bytes,
         async ([index, blob], scratch) => {
           const built = await buildBlob(blob, read, scratch);
-          await put(index, built);
+          await put(index, built, scratch);
           this.report.fetchedChunks += built.checksums.length;
           await work.advance(built.data.length);
         },

@@ -247,5 +247,5 @@ export const decoder: Family<DecoderArchitecture> = {
   trunkTensors,
   expertParts,
   work,
-  bytesPerExpertWeight: 2,
+  expertEncoding: 'bf16',
 };

@@ -286,5 +286,5 @@ export const kimiK3: Family<KimiArchitecture> = {
   trunkTensors,
   expertParts,
   work,
-  bytesPerExpertWeight: 1 / 2 + 1 / MXFP4_GROUP,
+  expertEncoding: 'mxfp4',
 };

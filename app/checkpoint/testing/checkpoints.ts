@@ -1,5 +1,7 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeRandomCheckpoint } from '../../synthetic/checkpoint';
+import { kimiConfig } from '../../synthetic/config';
 import { readTensors } from '../../synthetic/testing/safetensors';
 import { fixtures, scratchFolder } from '../../testing/folders';
 
@@ -9,6 +11,27 @@ const shardsIn = (folder: string) => readdirSync(folder).filter((n) => n.endsWit
 
 export function tensorsIn(folder: string): ReturnType<typeof readTensors> {
   return Object.assign({}, ...shardsIn(folder).map((name) => readTensors(join(folder, name))));
+}
+
+/** A random Kimi K3 of three layers, far smaller than `tiny`, whose experts have three chunks. */
+export async function smallKimi() {
+  const folder = join(scratchFolder(), 'checkpoint');
+  const config = kimiConfig({
+    num_hidden_layers: 3,
+    hidden_size: 128,
+    vocab_size: 320,
+    num_attention_heads: 1,
+    q_lora_rank: 32,
+    kv_lora_rank: 32,
+    intermediate_size: 32,
+    num_experts: 4,
+    num_experts_per_token: 2,
+    routed_expert_hidden_size: 224,
+    moe_intermediate_size: 96,
+    kda: { num_heads: 1, head_dim: 32 },
+  });
+  await writeRandomCheckpoint(folder, config);
+  return folder;
 }
 
 /** A copy that a test may change. */

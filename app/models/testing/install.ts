@@ -24,6 +24,8 @@ export interface InstallOptions {
   copies?: number;
   /** Where the drives' folders are made. A scratch folder of the running test if left out. */
   root?: string;
+  /** 1 installs MXFP4 experts in the released order, as version 0.1 did. */
+  version?: 1;
 }
 
 /** Empty drive folders, as `models.install` takes them. */
@@ -42,6 +44,7 @@ export async function beginInstall(source: CheckpointSource, options: InstallOpt
   const arrangement = await arrangeInstall(inspection, drives, options.copies ?? 1);
   const textFiles = await inspection.checkpoint.textFiles(unwatched.signal);
   const store = describeStore('model', inspection, textFiles, arrangement);
+  store.manifest.version = options.version ?? store.manifest.version;
   await createStore(store, textFiles);
   const folders = drives.map(({ folder }) => folder);
   return { store, folders, checkpoint: inspection.checkpoint, plan: arrangement.plan };

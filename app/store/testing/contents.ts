@@ -49,8 +49,15 @@ export async function storedTensors(layout: ModelLayout) {
       const blob = blobs[layer.experts!.firstBlob + expert];
       for (const role of ['gate', 'up', 'down'] as const) {
         const { encoding, rows, columns, offset, scaleOffset } = layer.experts![role];
-        const bytes = rows * columns * { f32: 4, f16: 2, bf16: 2, mxfp4: 0.5 }[encoding];
+        const bytes = rows * columns * ({ f32: 4, f16: 2, bf16: 2 }[encoding] ?? 0.5);
         const name = `${index}/expert ${expert} ${role}`;
+        if (encoding === 'mxfp4-blocks') {
+          const [packed, scales] = [Buffer.alloc(bytes), Buffer.alloc(bytes / 16)];
+          const blocks = blob.subarray(offset, offset + packed.length + scales.length);
+          await native().restoreMxfp4(blocks, packed, scales);
+          tensors.set(name, packed).set(`${name} scales`, scales);
+          continue;
+        }
         tensors.set(name, blob.subarray(offset, offset + bytes));
         if (scaleOffset === undefined) continue;
         tensors.set(`${name} scales`, blob.subarray(scaleOffset, scaleOffset + bytes / 16));
@@ -69,4 +76,9 @@ export async function contentsHash(layout: ModelLayout) {
       .sort()
       .join(),
   );
+}
+
+/** The encodings that a model's experts are in, in the order of the layers. */
+export function encodingsOf({ layers }: ModelLayout) {
+  return [...new Set(layers.flatMap(({ experts }) => experts?.gate.encoding ?? []))];
 }
