@@ -6,6 +6,7 @@ import type { ModelsService } from '../models/service';
 import type { apiCalls, Listening } from '../protocol/api';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
+import { API_STATE_HOLDER } from './answers/answer';
 import { OpenRequests } from './answers/open-requests';
 import { PastReplies } from './answers/past-replies';
 import { Batches } from './batches/batches';
@@ -29,7 +30,7 @@ export function startApi(
   const requests = new OpenRequests({ ...dependencies, replies }, dependencies.system);
   const files = new Files(context);
   const batches = new Batches(context, dependencies, files);
-  const stopListening = context.on('batch.deleted', ({ job }) => batches.forget(job));
+  const stopListening = context.on('batch.deleted', () => batches.forgetDeleted());
 
   async function listen(listening: Listening): Promise<Server> {
     // Most runs never serve, and need not spend time and memory on loading the framework.
@@ -43,6 +44,11 @@ export function startApi(
     handlers: {
       'api.status': () => configured.status(),
       'api.configure': (changes) => configured.configure(changes),
+      'api.forget'() {
+        dependencies.engine.releaseStates(API_STATE_HOLDER);
+        replies.forgetAll();
+        context.scrub();
+      },
       async 'api.serve'(listening, { signal, report }) {
         const server = await listen(listening);
         try {

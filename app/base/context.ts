@@ -12,6 +12,8 @@ export interface HostContext {
   emit: <Name extends EventName>(name: Name, payload: Events[Name]) => void;
   on: <Name extends EventName>(name: Name, listener: (payload: Events[Name]) => void) => () => void;
   log: (line: string) => void;
+  /** Call after deleting people's text, to remove its last traces from the data folder. */
+  scrub: () => void;
 }
 
 export interface Service<Group extends Calls> {

@@ -10,12 +10,17 @@ export function openDatabase(path: string): DatabaseSyncInstance {
     PRAGMA foreign_keys = ON;
     CREATE TABLE IF NOT EXISTS migrations (concept TEXT PRIMARY KEY, version INTEGER NOT NULL);
   `);
+  // Triggers add the row when people's text is deleted. Version 0.1 never scrubbed.
+  migrate(database, 'scrub', [
+    'CREATE TABLE scrub_due (id INTEGER PRIMARY KEY); INSERT INTO scrub_due VALUES (1)',
+  ]);
   return database;
 }
 
-/** Moves the write-ahead log into the database's own file, and empties it. */
-export function flushDatabase(database: DatabaseSyncInstance): void {
-  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+/** Moves the write-ahead log into the database's own file, and empties it, unless it is being read. */
+export function flushDatabase(database: DatabaseSyncInstance): boolean {
+  const { busy } = database.prepare('PRAGMA wal_checkpoint(TRUNCATE)').get() as { busy: number };
+  return busy === 0;
 }
 
 /** Runs `work` whole or not at all. Calls may nest. */

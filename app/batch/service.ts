@@ -33,6 +33,7 @@ export function startBatch(
   { system, models, text, engine }: Dependencies,
 ): BatchService {
   const store = openBatchStore(context.database);
+  engine.keepJobStates(store.jobs.list().map(({ id }) => id));
   const announcements = new Map<string, NodeJS.Timeout>();
   const dependencies: JobDependencies = {
     store,
@@ -94,6 +95,7 @@ export function startBatch(
       'batch.delete': async ({ job }) => {
         await controls.delete(job);
         context.emit('batch.deleted', { job });
+        context.scrub();
       },
       'batch.search': (query, { signal }) => browser.search(query, signal),
       'batch.rows': ({ job, positions }) => browser.rows(job, positions),

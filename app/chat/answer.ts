@@ -1,11 +1,12 @@
 import { complete, type CompletionRequest } from '../completion/complete';
+import { contextProblem } from '../engine/request-checks';
 import type { EngineService } from '../engine/service';
 import type { HostContext } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type { TurnStatus } from '../protocol/chat';
 import type { GenerationStats } from '../protocol/engine';
 import type { TextService } from '../text/service';
-import { renderPrompt, statesToSave, type PromptSource } from './prompt';
+import { renderPrompt, stateHolder, statesToSave } from './prompt';
 import type { Threads } from './threads';
 import type { Outcome, StoredTurn } from './turns';
 
@@ -34,19 +35,18 @@ export async function answer(
 ): Promise<Outcome> {
   const { models, engine, threads } = dependencies;
   const { settings } = turn;
-  const { revision, contextLength } = models.get(settings.model);
+  const model = models.get(settings.model);
+  const { revision, contextLength } = model;
   if (turn.ids.length > 0 && turn.revision !== revision) {
     throw new Error(
       `${settings.model} has other weights than those that began this answer. Regenerate it.`,
     );
   }
-  const history = threads.withFiles(threads.turns.pathTo(turn.id));
-  const message = history.pop()!;
-  const now = threads.conversations.details(turn.conversation).createdAt;
-  const source: PromptSource = { settings, revision, now, history, message };
-
+  const source = threads.promptSource(turn, revision);
   const text = await dependencies.text.forModel(settings.model);
   const prompt = await renderPrompt(text, source);
+  const error = contextProblem(prompt, model, { answerTokens: 1 });
+  if (error) return { status: 'failed', error, tooLong: true };
   // An answer goes on as it began, so that its label holds for all of it.
   const begun = turn.ids.length > 0 && { device: turn.device, trunk: turn.trunk };
   const limits = begun || (await engine.numericsFor({ device: settings.device }));
@@ -67,6 +67,7 @@ export async function answer(
       seed: turn.seed,
     },
     saveStatesAt: await statesToSave(text, source, prompt),
+    stateHolder: stateHolder(turn.conversation),
     onUpdate: recorder(dependencies, turn),
   });
   return { status: ENDINGS[result.finish], stats: combineStats(turn.stats, result.stats) };

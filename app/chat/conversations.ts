@@ -69,8 +69,17 @@ export class Conversations {
     this.set(id, 'deleted', Number(deleted));
   }
 
-  eraseDeleted(): void {
-    this.tables.run('DELETE FROM chat_conversations WHERE deleted');
+  deleted(): number[] {
+    const sql = 'SELECT id FROM chat_conversations WHERE deleted';
+    return this.tables.all<{ id: number }>(sql).map(({ id }) => id);
+  }
+
+  erase(ids: number[]): void {
+    this.tables.atomically(() => {
+      for (const id of ids) this.tables.run('DELETE FROM chat_conversations WHERE id = ?', id);
+      // The index keeps a deleted turn's words until its segments are merged.
+      this.tables.run(`INSERT INTO chat_search (chat_search) VALUES ('optimize')`);
+    });
   }
 
   private set(id: number, column: string, value: string | number | null): void {

@@ -50,6 +50,10 @@ export function renderPrompt(
   return text.renderChat(messages, { ...effortOptions(settings.effort), now });
 }
 
+export function stateHolder(conversation: number): string {
+  return `chat ${conversation}`;
+}
+
 /**
  * The prompt lengths whose states are worth their space. One token short of the whole serves a
  * regenerate. The opening serves an edit of the first message, and other chats with these settings.

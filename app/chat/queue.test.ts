@@ -73,6 +73,15 @@ describe('an answer', () => {
     expect(await idsOf(client, turn)).toEqual(await idsOf(client, whole));
   });
 
+  it('goes on to a limit that was raised, once for a double click', async () => {
+    const { client } = await startWithTiny();
+    const turn = await ended(client, await begin(client, 'Hello'));
+    const settings = tinySettings({ maxTokens: 30 });
+    await client.call('chat.configure', { conversation: turn.conversation, settings });
+    await Promise.all([1, 2].map(() => client.call('chat.continue', { turn: turn.id })));
+    expect(await ended(client, turn)).toMatchObject({ status: 'length', tokens: 30 });
+  });
+
   it('leaves its reasoning when asked to answer now', async () => {
     const { client } = await startWithTiny();
     const thinking = { effort: 'low', maxTokens: 60 } as const;
@@ -117,6 +126,39 @@ describe('the queue', () => {
 
     expect([...started]).toEqual([first.id, other.id, second.id]);
     expect(await idsOf(client, first)).toEqual(await idsOf(client, patient));
+  });
+
+  it('lets an answer finish when the message behind it is edited', async () => {
+    const { client } = await startWithTiny();
+    const first = await begin(client, 'One');
+    const second = await followUp(client, first, 'Tow');
+    const edit = await client.call('chat.revise', { turn: second.id, prompt: 'Two' });
+    expect(await ended(client, edit)).toMatchObject({ tokens: 12 });
+    expect(await shown(client, first)).toMatchObject({ status: 'length', tokens: 12 });
+  });
+
+  it('goes on past a message that is too long, and gives it back', async () => {
+    const { client } = await startWithTiny(1000);
+    const first = await begin(client, 'One');
+    const long = { prompt: '', attachments: [{ name: 'a.log', text: 'a '.repeat(1000) }] };
+    const send = async () =>
+      ended(client, await client.call('chat.send', { ...first, message: long }));
+
+    const refused = await send();
+    expect(refused).toMatchObject({ tooLong: true, error: expect.stringContaining('context') });
+    expect(await client.call('chat.withdraw', { turn: refused.id })).toEqual(long);
+    await send();
+    const next = await ended(client, await followUp(client, first, 'Two'));
+    expect(next).toMatchObject({ error: null, tokens: 12 });
+  });
+
+  it('stops the chat that is being answered, wherever the user is', async () => {
+    const { client } = await startWithTiny();
+    expect(await client.call('chat.stopCurrent')).toBeNull();
+    const [first, other] = [await begin(client, 'One', LONG), await begin(client, 'Other')];
+    expect(await client.call('chat.stopCurrent')).toMatchObject({ title: 'One', busy: false });
+    expect((await shown(client, first)).status).toBe('stopped');
+    expect((await ended(client, other)).tokens).toBe(12);
   });
 
   it('holds a follow-up to an interrupted answer until that is continued', async () => {

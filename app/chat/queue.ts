@@ -14,7 +14,7 @@ interface CurrentTurn {
   answerNow: AbortController;
 }
 
-interface Dependencies extends AnswerDependencies {
+export interface Dependencies extends AnswerDependencies {
   system: SystemService;
   log: HostContext['log'];
 }
@@ -59,16 +59,26 @@ export class TurnQueue {
     );
   }
 
-  /** Resolves once none of the conversation's present turns is queued or running. */
-  async stop(conversation: number): Promise<void> {
+  /**
+   * Resolves once none of the conversation's present turns is queued or running, apart from the
+   * turn `after` and those that it follows.
+   */
+  async stop(conversation: number, after: number | null = null): Promise<void> {
     this.recover();
     const { turns } = this.dependencies.threads;
-    for (const turn of turns.withStatus('queued')) {
-      if (turn.conversation === conversation) this.settle(turn.id, { status: 'stopped' });
-    }
-    if (this.current?.turn.conversation !== conversation) return;
+    const spared = turns.idsTo(after);
+    const stops = (turn: StoredTurn): boolean =>
+      turn.conversation === conversation && !spared.has(turn.id);
+    for (const { id } of turns.withStatus('queued').filter(stops))
+      this.settle(id, { status: 'stopped' });
+    if (!this.current || !stops(this.current.turn)) return;
     this.current.abort.abort('stopped');
     await this.ended;
+  }
+
+  /** The turn that is running, or else the first that waits. */
+  first(): StoredTurn | undefined {
+    return this.current?.turn ?? this.dependencies.threads.turns.withStatus('queued')[0];
   }
 
   answerNow(turn: number): void {

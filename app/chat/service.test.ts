@@ -27,7 +27,7 @@ describe('conversations', () => {
     expect(await titles(client, 'plan')).toEqual(['Plans']);
   });
 
-  it('come back from deletion until the app quits, and are then erased', async () => {
+  it('come back from deletion at once, but not after a quit', async () => {
     const { client, home, stop } = await start();
     const { conversation } = await begin(client, 'Secret');
     await client.call('chat.delete', { conversation });
@@ -56,6 +56,31 @@ describe('conversations', () => {
     expect(await prompts(client, first.conversation)).toEqual(['One', 'Deux']);
     expect(await prompts(client, first.conversation, first.id)).toEqual(['One', 'Deux']);
     expect(await prompts(client, first.conversation, second.id)).toEqual(['One', 'Two', 'Three']);
+  });
+
+  it('get one new version from a double click', async () => {
+    const { client } = await start();
+    const { id: turn, conversation } = await begin(client, 'One');
+    await client.call('chat.stop', { conversation });
+    const regenerate = () => client.call('chat.revise', { turn });
+    await Promise.all([regenerate(), regenerate()]);
+    expect(await regenerate()).toMatchObject({ status: 'queued', versions: [1, 2] });
+  });
+
+  it('keep their drafts whole over a restart', async () => {
+    const { client, home, stop } = await start();
+    const { conversation } = await begin(client, 'One');
+    const attachments = [{ name: 'a.txt', text: 'a' }];
+    const settings = { systemPrompt: 'Be brief.' };
+    for (const parts of [{ prompt: 'H' }, { attachments, settings }, { prompt: 'Hi' }])
+      await client.call('chat.saveDraft', { conversation: null, parts });
+    await client.call('chat.saveDraft', { conversation, parts: { prompt: 'Two' } });
+    await stop();
+
+    const next = (await start(home)).client;
+    const draft = (conversation: number | null) => next.call('chat.draft', { conversation });
+    expect(await draft(null)).toEqual({ prompt: 'Hi', attachments, settings });
+    expect(await draft(conversation)).toEqual({ prompt: 'Two', attachments: [], settings: {} });
   });
 
   it('give back the last queued message with its files', async () => {
@@ -133,6 +158,32 @@ describe('search', () => {
       found: 'best',
       after: ' Café in Paris ',
     });
+  });
+
+  it('ignores accents in titles and excerpts too', async () => {
+    const { client } = await start();
+    const { conversation } = await begin(client, 'A Crème brûlée');
+    await client.call('chat.rename', { conversation, title: 'Résumé' });
+    for (const query of ['resume', 'RÉSUME', 're\u0301sume\u0301'])
+      expect(await titles(client, query)).toEqual(['Résumé']);
+    const [hit] = await client.call('chat.search', { query: 'creme' });
+    expect(hit!.match).toMatchObject({ before: 'A ', found: 'Crème', after: ' brûlée ' });
+  });
+
+  it('prefers the chosen versions, and shows another without choosing it', async () => {
+    const { client } = await start();
+    const { id, conversation } = await begin(client, 'Red apples');
+    const edit = await client.call('chat.revise', { turn: id, prompt: 'Red pears' });
+    await client.call('chat.open', { conversation, turn: id });
+    const found = async (query: string) =>
+      (await client.call('chat.search', { query }))[0]!.match!.turn;
+
+    expect([await found('red'), await found('pears')]).toEqual([id, edit.id]);
+    expect(await client.call('chat.peek', { turn: edit.id })).toMatchObject({
+      chosen: false,
+      turns: [{ prompt: 'Red pears' }],
+    });
+    expect(await prompts(client, conversation)).toEqual(['Red apples']);
   });
 
   it('takes query syntax as text', async () => {

@@ -1,24 +1,30 @@
+import { isDeepStrictEqual } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import type { z } from 'zod';
 import type { EngineService } from '../engine/service';
 import type { HostContext, Service } from '../base/context';
+import { Mutex } from '../base/mutex';
 import type { ModelsService } from '../models/service';
 import {
   canContinue,
   isBlank,
+  isBusy,
   type chatCalls,
   type ChatEstimate,
+  type Conversation,
   type Turn,
 } from '../protocol/chat';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
 import { titleFor } from './conversations';
+import { Drafts } from './drafts';
 import { exportChat } from './export';
 import { renderPrompt } from './prompt';
 import { TurnQueue } from './queue';
 import { search } from './search';
 import { ChatTables } from './tables';
 import { Threads } from './threads';
+import { Trash } from './trash';
 
 export type ChatService = Service<typeof chatCalls>;
 
@@ -30,12 +36,15 @@ interface Dependencies {
 }
 
 export function startChat(context: HostContext, dependencies: Dependencies): ChatService {
-  const { emit, log } = context;
+  const { emit, log, scrub } = context;
   const tables = new ChatTables(context.database);
   const threads = new Threads(tables, emit);
   const { conversations, turns } = threads;
   const queue = new TurnQueue({ ...dependencies, threads, emit, log }, context.resumesWork);
-  conversations.eraseDeleted();
+  const trash = new Trash({ ...dependencies, threads, emit, log, scrub }, queue);
+  const drafts = new Drafts(tables);
+  const revising = new Mutex();
+  void trash.empty();
   const stopListening = context.on('models.changed', () => queue.advance());
   queue.advance();
 
@@ -50,50 +59,61 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
     const { conversation, parent, prompt } = turns.get(id);
     const message = { prompt: edited ?? prompt, attachments: turns.attachments(id) };
     if (isBlank(message)) throw new Error('The message is empty.');
-    await queue.stop(conversation);
-    return submit(() =>
-      threads.add(conversation, parent, message, conversations.details(conversation).settings),
-    );
+    const { settings } = conversations.details(conversation);
+    // A double click asks twice for the version that is already on its way.
+    const newest = turns.get(turns.children(conversation, parent).at(-1)!);
+    const same = newest.prompt === message.prompt && isDeepStrictEqual(newest.settings, settings);
+    if (same && isBusy(newest.status)) {
+      threads.choose(conversation, newest.id);
+      return threads.announceTurn(newest.id);
+    }
+    await queue.stop(conversation, parent);
+    return submit(() => threads.add(conversation, parent, message, settings));
   }
 
   /** Queues a turn again, with the messages that were waiting behind it. */
   function resume(id: number): void {
     queue.makeRoom();
-    const { settings, turns: shown } = threads.open(turns.get(id).conversation);
-    const [turn, ...later] = shown.filter((each) => each.id >= id);
-    if (turn?.id !== id || !canContinue(turn, later)) {
+    const { conversation, status } = turns.get(id);
+    if (isBusy(status)) return;
+    const { settings, turns: shown } = threads.open(conversation, id);
+    const [turn, ...later] = shown.filter((each) => each.id >= id) as [Turn, ...Turn[]];
+    if (!canContinue(turn, later)) {
       throw new Error('Only an unfinished answer at the end of a chat can be continued.');
     }
+    threads.choose(conversation, id);
     for (const { id, tokens } of [turn, ...later]) {
       if (tokens === 0) turns.reconfigure(id, settings);
+      else turns.setTokenLimit(id, settings.maxTokens);
       turns.enqueue(id);
       threads.announceTurn(id);
     }
     queue.advance();
   }
 
+  async function stopCurrent(): Promise<Conversation | null> {
+    const turn = queue.first();
+    if (!turn) return null;
+    await queue.stop(turn.conversation);
+    return conversations.find(turn.conversation) ?? null;
+  }
+
   return {
     handlers: {
-      'chat.search': ({ query }) => search(tables, conversations.list(), query),
+      'chat.search': ({ query }) => search(tables, threads, query),
       'chat.open': ({ conversation, turn }) => {
         if (turn !== undefined) threads.choose(conversation, turn);
         return threads.open(conversation);
       },
+      'chat.peek': ({ turn }) => threads.open(turns.get(turn).conversation, turn),
       'chat.rename': ({ conversation, title }) => {
         conversations.rename(conversation, title);
         threads.announceConversation(conversation);
       },
       'chat.configure': ({ conversation, settings }) =>
         conversations.configure(conversation, settings),
-      'chat.delete': ({ conversation }) => {
-        conversations.setDeleted(conversation, true);
-        emit('chat.deleted', { conversation });
-        return queue.stop(conversation);
-      },
-      'chat.restore': ({ conversation }) => {
-        conversations.setDeleted(conversation, false);
-        threads.announceConversation(conversation);
-      },
+      'chat.delete': ({ conversation }) => trash.add(conversation),
+      'chat.restore': ({ conversation }) => trash.restore(conversation),
       'chat.export': ({ conversation, format, path }) =>
         writeFileAtomic(path, exportChat(threads, conversation, format)),
 
@@ -102,6 +122,8 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
         dependencies.models.get(model).family === 'kimi-k3' ||
         (await dependencies.text.forModel(model)).reasons,
       'chat.modelSampling': async ({ model }) => (await dependencies.text.forModel(model)).sampling,
+      'chat.draft': ({ conversation }) => drafts.get(conversation),
+      'chat.saveDraft': ({ conversation, parts }) => drafts.save(conversation, parts),
       'chat.estimate': (request) => estimate(dependencies, threads, request),
       'chat.create': ({ settings: given, message }) => {
         const settings = {
@@ -116,16 +138,17 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
         const { lastTurn, settings } = conversations.details(conversation);
         return submit(() => threads.add(conversation, lastTurn, message, settings));
       },
-      'chat.revise': ({ turn, prompt }) => revise(turn, prompt),
+      'chat.revise': ({ turn, prompt }) => revising.run(() => revise(turn, prompt)),
       'chat.withdraw': ({ turn }) => threads.withdraw(turn),
       'chat.stop': ({ conversation }) => queue.stop(conversation),
+      'chat.stopCurrent': stopCurrent,
       'chat.continue': ({ turn }) => resume(turn),
       'chat.answerNow': ({ turn }) => queue.answerNow(turn),
     },
     async stop() {
       stopListening();
       await queue.close();
-      conversations.eraseDeleted();
+      await trash.empty();
     },
   };
 }
@@ -133,13 +156,13 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
 async function estimate(
   { models, text, engine }: Dependencies,
   threads: Threads,
-  { conversation, settings, draft }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
+  { conversation, after, settings, draft }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
 ): Promise<ChatEstimate> {
   const { revision, contextLength } = models.get(settings.model);
   const { lastTurn, createdAt } = conversation
     ? threads.conversations.details(conversation)
     : { lastTurn: null, createdAt: Date.now() };
-  const history = threads.withFiles(threads.turns.pathTo(lastTurn));
+  const history = threads.history(after ?? lastTurn);
   const source = { settings, revision, now: createdAt, history, message: draft };
   const prompt = await renderPrompt(await text.forModel(settings.model), source);
   const { reusedTokens, secondsToFirstToken } = await engine.estimatePrompt(

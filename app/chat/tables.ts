@@ -54,6 +54,24 @@ export const MIGRATIONS = [
      WHERE settings ->> 'effort' = 'off';
    UPDATE chat_turns SET settings = json_set(settings, '$.effort', 'none')
      WHERE settings ->> 'effort' = 'off';`,
+  // Version 0.1 left the words and states of the chats that it deleted, and gaps in the ids. An
+  // empty chat in the trash has them erased at the start.
+  `CREATE TRIGGER chat_erased AFTER DELETE ON chat_conversations BEGIN
+     INSERT OR IGNORE INTO scrub_due VALUES (1);
+   END;
+   INSERT INTO chat_conversations (title, settings, created_at, updated_at, deleted)
+     SELECT '', '{}', 0, 0, 1 FROM sqlite_sequence
+     WHERE name = 'chat_conversations' AND seq > (SELECT count(*) FROM chat_conversations);`,
+  `CREATE TABLE chat_drafts (
+     conversation INTEGER REFERENCES chat_conversations ON DELETE CASCADE,
+     part TEXT NOT NULL,
+     value TEXT NOT NULL
+   );
+   CREATE UNIQUE INDEX chat_drafts_by_part ON chat_drafts (ifnull(conversation, 0), part);
+   ALTER TABLE chat_turns ADD COLUMN too_long INTEGER NOT NULL DEFAULT 0;
+   UPDATE chat_turns SET too_long = 1
+     WHERE ids = '[]' AND error LIKE 'The prompt has % tokens, but the context of %'
+     AND id NOT IN (SELECT parent FROM chat_turns WHERE parent NOT NULL AND ids != '[]');`,
 ];
 
 type Value = string | number | null;

@@ -1,7 +1,14 @@
 import type { HostContext } from '../base/context';
-import type { ChatSettings, Draft, Thread, Turn } from '../protocol/chat';
+import {
+  canTakeBack,
+  type ChatSettings,
+  type Draft,
+  type Thread,
+  type Turn,
+} from '../protocol/chat';
 import type { GenerationStatus } from '../protocol/engine';
 import { Conversations } from './conversations';
+import type { PromptSource } from './prompt';
 import type { ChatTables } from './tables';
 import { Turns, type StoredTurn } from './turns';
 
@@ -19,20 +26,36 @@ export class Threads {
     this.turns = new Turns(tables);
   }
 
-  open(id: number): Thread {
+  /** The chosen versions, or those that lead to the turn `through`. */
+  open(id: number, through?: number): Thread {
     const { settings, lastTurn } = this.conversations.details(id);
-    const turns = this.turns.pathTo(lastTurn).map((turn) => this.view(turn));
-    return { conversation: this.conversations.get(id), settings, turns };
+    const end = through === undefined ? lastTurn : this.endThrough(id, through);
+    const turns = this.turns.pathTo(end).map((turn) => this.view(turn));
+    return { conversation: this.conversations.get(id), settings, turns, chosen: end === lastTurn };
   }
 
   /** Makes a turn one of its conversation's chosen versions. */
   choose(conversation: number, turn: number): void {
-    if (this.turns.get(turn).conversation !== conversation) {
-      throw new Error(`Message ${turn} is not in chat ${conversation}.`);
-    }
-    const { lastTurn } = this.conversations.details(conversation);
-    if (this.turns.pathTo(lastTurn).some(({ id }) => id === turn)) return;
-    this.conversations.setLastTurn(conversation, this.turns.newestEnd(conversation, turn));
+    this.conversations.setLastTurn(conversation, this.endThrough(conversation, turn));
+  }
+
+  chosenTurns(conversation: number): Set<number> {
+    return this.turns.idsTo(this.conversations.details(conversation).lastTurn);
+  }
+
+  /** What the model reads of a conversation that ends with this turn. */
+  history(end: number | null): PromptSource['history'] {
+    return this.withFiles(this.turns.pathTo(end).filter(({ tooLong }) => !tooLong));
+  }
+
+  promptSource(turn: StoredTurn, revision: string): PromptSource {
+    return {
+      settings: turn.settings,
+      revision,
+      now: this.conversations.details(turn.conversation).createdAt,
+      history: this.history(turn.parent),
+      message: { prompt: turn.prompt, attachments: this.turns.attachments(turn.id) },
+    };
   }
 
   /** Saves a message as a queued turn, which becomes the end of its conversation. */
@@ -47,7 +70,8 @@ export class Threads {
 
   withdraw(id: number): Draft {
     const { conversation, parent, status, ids, prompt } = this.turns.get(id);
-    if (status !== 'queued' || ids.length > 0 || this.turns.children(conversation, id).length > 0) {
+    const followed = this.turns.children(conversation, id).length > 0;
+    if (followed || !canTakeBack({ status, tokens: ids.length })) {
       throw new Error(
         'Only the last message can be taken back, and only before its answer starts.',
       );
@@ -83,12 +107,21 @@ export class Threads {
     this.emit('chat.progress', this.running);
   }
 
+  private endThrough(conversation: number, turn: number): number | null {
+    if (this.turns.get(turn).conversation !== conversation) {
+      throw new Error(`Message ${turn} is not in chat ${conversation}.`);
+    }
+    return this.chosenTurns(conversation).has(turn)
+      ? this.conversations.details(conversation).lastTurn
+      : this.turns.newestEnd(conversation, turn);
+  }
+
   private view(turn: StoredTurn): Turn {
     const { id, conversation, prompt, createdAt, status, device, trunk, seed, stats, error } = turn;
-    const { reasoning, answer, reasoningSeconds } = turn;
+    const { reasoning, answer, reasoningSeconds, tooLong } = turn;
     return {
       ...{ id, conversation, prompt, createdAt, status, device, trunk, seed, stats, error },
-      ...{ reasoning, answer, reasoningSeconds },
+      ...{ reasoning, answer, reasoningSeconds, tooLong },
       attachments: this.turns.attachmentSizes(id),
       tokens: turn.ids.length,
       model: turn.settings.model,

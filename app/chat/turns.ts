@@ -8,7 +8,7 @@ import type {
   TurnStatus,
 } from '../protocol/chat';
 import type { Numerics } from '../protocol/gpu';
-import { indexTurn } from './search';
+import { indexTurn } from './search-index';
 import type { ChatTables } from './tables';
 
 /** Sampled tokens and the text they make. */
@@ -31,6 +31,7 @@ export interface StoredTurn
       | 'seed'
       | 'stats'
       | 'error'
+      | 'tooLong'
     > {
   parent: number | null;
   /** The conversation's, when the message was sent. */
@@ -39,15 +40,20 @@ export interface StoredTurn
   revision: string | null;
 }
 
-export type Outcome = Pick<StoredTurn, 'status'> & Partial<Pick<StoredTurn, 'stats' | 'error'>>;
+export type Outcome = Pick<StoredTurn, 'status'> &
+  Partial<Pick<StoredTurn, 'stats' | 'error' | 'tooLong'>>;
 
-type Row = Omit<StoredTurn, 'settings' | 'stats' | 'ids'> &
-  Record<'settings' | 'ids', string> & { stats: string | null };
+type Row = Omit<StoredTurn, 'settings' | 'stats' | 'ids' | 'tooLong'> &
+  Record<'settings' | 'ids', string> & { stats: string | null; tooLong: number };
 
 const TURNS = `
   SELECT id, conversation, parent, status, created_at AS createdAt, seed, device, trunk, revision, stats,
-    error, settings, prompt, reasoning_seconds AS reasoningSeconds, reasoning, answer, ids
+    error, too_long AS tooLong, settings, prompt, reasoning_seconds AS reasoningSeconds, reasoning,
+    answer, ids
   FROM chat_turns`;
+
+const PATH = `
+  WITH RECURSIVE path (id) AS (SELECT ? UNION ALL SELECT parent FROM chat_turns JOIN path USING (id))`;
 
 /** A conversation's turns form a tree: each follows its parent, and siblings are versions. */
 export class Turns {
@@ -85,12 +91,15 @@ export class Turns {
 
   /** A turn and those that it follows, oldest first. */
   pathTo(id: number | null): StoredTurn[] {
-    return this.select(
-      `WITH RECURSIVE path (id) AS (
-         SELECT ? UNION ALL SELECT parent FROM chat_turns JOIN path USING (id)
-       ) ${TURNS} WHERE id IN path ORDER BY id`,
+    return this.select(`${PATH} ${TURNS} WHERE id IN path ORDER BY id`, id);
+  }
+
+  idsTo(id: number | null): Set<number> {
+    const rows = this.tables.all<{ id: number }>(
+      `${PATH} SELECT id FROM path WHERE id NOT NULL`,
       id,
     );
+    return new Set(rows.map((row) => row.id));
   }
 
   inConversation(conversation: number): StoredTurn[] {
@@ -132,7 +141,7 @@ export class Turns {
 
   enqueue(id: number): void {
     this.tables.run(
-      `UPDATE chat_turns SET status = 'queued', error = NULL, queue_order =
+      `UPDATE chat_turns SET status = 'queued', error = NULL, too_long = 0, queue_order =
          (SELECT coalesce(max(queue_order), 0) + 1 FROM chat_turns WHERE status = 'queued')
        WHERE id = ?`,
       id,
@@ -144,6 +153,11 @@ export class Turns {
     const sql =
       'UPDATE chat_turns SET settings = ?, seed = coalesce(?, seed), revision = NULL WHERE id = ?';
     this.tables.run(sql, JSON.stringify(settings), settings.seed, id);
+  }
+
+  setTokenLimit(id: number, maxTokens: number | null): void {
+    const settings = JSON.stringify({ ...this.get(id).settings, maxTokens });
+    this.tables.run('UPDATE chat_turns SET settings = ? WHERE id = ?', settings, id);
   }
 
   start(id: number): void {
@@ -174,11 +188,12 @@ export class Turns {
     const turn = { ...this.get(id), ...outcome };
     this.tables.atomically(() => {
       this.tables.run(
-        `UPDATE chat_turns SET status = ?, stats = ?, error = ?, reasoning_seconds = ?, reasoning = ?,
-           answer = ?, ids = ? WHERE id = ?`,
+        `UPDATE chat_turns SET status = ?, stats = ?, error = ?, too_long = ?, reasoning_seconds = ?,
+           reasoning = ?, answer = ?, ids = ? WHERE id = ?`,
         turn.status,
         turn.stats && JSON.stringify(turn.stats),
         turn.error,
+        Number(turn.tooLong),
         turn.reasoningSeconds,
         turn.reasoning,
         turn.answer,
@@ -202,6 +217,7 @@ export class Turns {
     return this.tables.all<Row>(sql, value).map((row) => {
       const turn: StoredTurn = {
         ...row,
+        tooLong: Boolean(row.tooLong),
         settings: JSON.parse(row.settings) as ChatSettings,
         stats: JSON.parse(row.stats ?? 'null') as Turn['stats'],
         ids: JSON.parse(row.ids) as number[],

@@ -49,6 +49,8 @@ export interface GenerationRequest {
    * `prompt.length - 1`. Without this nothing is reused from disk or saved.
    */
   saveStatesAt?: readonly number[];
+  /** Whom those states are kept for, until `releaseStates`. */
+  stateHolder?: string;
   /** How many of the likeliest tokens to report with each sampled one; may be 0. */
   topChances?: number;
   /** Not called for a stop token. If it throws, this request alone fails. */

@@ -8,6 +8,7 @@ import type { HostContext } from '../base/context';
 import { flushDatabase, openDatabase } from '../base/database';
 import { Dispatcher } from './dispatcher';
 import { describeForLog, openLog } from './log';
+import { scrub } from './scrub';
 import { startServices } from './services';
 import { listenAt } from './socket';
 
@@ -34,7 +35,7 @@ export function createContext(
   const events = createEmitter();
   const log = openLog(home);
   const path = join(home, 'tributary.db');
-  let database;
+  let database: HostContext['database'];
   try {
     database = openDatabase(path);
   } catch (cause) {
@@ -45,6 +46,7 @@ export function createContext(
     database,
     resumesWork,
     log,
+    scrub: () => scrub(home, database),
     emit(name, payload) {
       broadcast(name, payload);
       events.emit(name, payload);
@@ -70,6 +72,12 @@ export async function startHost(
   let broadcast: Broadcast | undefined = undefined;
   const context = createContext(home, resumesWork, (name, payload) => broadcast?.(name, payload));
   const services = startServices(context);
+  try {
+    // The services have just finished the deleting that a crash cut short.
+    context.scrub();
+  } catch (error) {
+    context.log(errorMessage(error));
+  }
   const dispatcher = new Dispatcher(calls, services.handlers, context.log);
   broadcast = dispatcher.broadcast.bind(dispatcher);
 

@@ -35,6 +35,8 @@ export const apiCalls = {
   /** Of the server that Settings controls. */
   'api.status': call(z.void()).returns<ServerStatus>(),
   'api.configure': call(serverSettings.partial()).returns<ServerStatus>(),
+  /** Erases the replies and states that are kept of clients' conversations. */
+  'api.forget': call(z.void()).returns(),
   /** Runs a server of the caller's own until the call is cancelled. Reports once it listens. */
   'api.serve': call(listening).returns<undefined, { url: string }>(),
 };

@@ -12,6 +12,7 @@ export const CHAT_LIMITS = {
   queryLength: 200,
   searchHits: 100,
   waitingAnswers: 100,
+  undoSeconds: 15,
 };
 
 const promptText = z
@@ -57,6 +58,17 @@ const draft = z.object({
 });
 export type Draft = z.infer<typeof draft>;
 
+/** A draft may be over the limits of a message, and must still be kept. */
+const savedDraft = z.object({
+  prompt: z.string(),
+  attachments: z.array(attachment),
+  /** Those that the user has changed, in the chat that is not begun. */
+  settings: chatSettings.partial(),
+});
+export type SavedDraft = z.infer<typeof savedDraft>;
+
+export const EMPTY_DRAFT: SavedDraft = { prompt: '', attachments: [], settings: {} };
+
 export function isBlank({ prompt, attachments }: Draft): boolean {
   return prompt.trim() === '' && attachments.length === 0;
 }
@@ -99,6 +111,8 @@ export interface Turn extends AnswerText, Numerics {
   seed: number;
   stats: GenerationStats | null;
   error: string | null;
+  /** The message did not fit the model's context, and later prompts leave it out. */
+  tooLong: boolean;
   /** This turn and its alternatives, oldest first. */
   versions: number[];
   progress: GenerationStatus | null;
@@ -110,16 +124,23 @@ export function canContinue({ status }: Turn, later: readonly Turn[]): boolean {
   return unfinished && later.every((turn) => turn.tokens === 0 && !isBusy(turn.status));
 }
 
-/** A conversation with the chosen version of each turn. */
+/** Whether the last message of a chat can return to the composer. */
+export function canTakeBack({ status, tokens }: Pick<Turn, 'status' | 'tokens'>): boolean {
+  return tokens === 0 && status !== 'running';
+}
+
+/** A conversation with one version of each turn. */
 export interface Thread {
   conversation: Conversation;
   settings: ChatSettings;
   turns: Turn[];
+  /** False if these are not the chosen versions, and are only being looked at. */
+  chosen: boolean;
 }
 
 export interface SearchHit {
   conversation: Conversation;
-  /** The latest turn that matches, unless only the title does. */
+  /** The latest turn that matches, of the chosen versions if any does, unless only the title does. */
   match: { turn: number; before: string; found: string; after: string } | null;
 }
 
@@ -133,6 +154,7 @@ export interface ChatEstimate {
 
 const id = z.int().positive();
 const ofConversation = z.object({ conversation: id });
+const ofDraft = z.object({ conversation: id.nullable() });
 const ofModel = z.object({ model: z.string() });
 const ofTurn = z.object({ turn: id });
 const exportFormat = z.enum(['markdown', 'json']);
@@ -145,11 +167,13 @@ export const chatCalls = {
   >(),
   /** With `turn`, first chooses the versions that lead to it. */
   'chat.open': call(ofConversation.extend({ turn: id.optional() })).returns<Thread>(),
+  /** The versions that lead to a turn, without choosing them. */
+  'chat.peek': call(ofTurn).returns<Thread>(),
   'chat.rename': call(
     ofConversation.extend({ title: z.string().trim().min(1).max(CHAT_LIMITS.titleLength) }),
   ).returns(),
   'chat.configure': call(ofConversation.extend({ settings: chatSettings })).returns(),
-  /** Can be undone with `chat.restore` until the app quits. */
+  /** Can be undone with `chat.restore` for `undoSeconds`. The chat is then erased. */
   'chat.delete': call(ofConversation).returns(),
   'chat.restore': call(ofConversation).returns(),
   'chat.export': call(
@@ -158,16 +182,22 @@ export const chatCalls = {
 
   'chat.modelReasons': call(ofModel).returns<boolean>(),
   'chat.modelSampling': call(ofModel).returns<{ temperature: number; topP: number }>(),
+  /** A null conversation is the chat that is not begun. */
+  'chat.draft': call(ofDraft).returns<SavedDraft>(),
+  'chat.saveDraft': call(ofDraft.extend({ parts: savedDraft.partial() })).returns(),
+  /** The draft follows the turn `after`, or else the chosen versions. */
   'chat.estimate': call(
-    z.object({ conversation: id.nullable(), settings: chatSettings, draft }),
+    ofDraft.extend({ after: id.optional(), settings: chatSettings, draft }),
   ).returns<ChatEstimate>(),
   'chat.create': call(z.object({ settings: chatSettings, message })).returns<Turn>(),
   'chat.send': call(ofConversation.extend({ message })).returns<Turn>(),
   /** Adds a version of a turn: an edit, or without `prompt` a regenerate. */
   'chat.revise': call(ofTurn.extend({ prompt: promptText.optional() })).returns<Turn>(),
-  /** Takes back the last message while it is still queued. */
+  /** Takes back the last message if its answer has not begun. */
   'chat.withdraw': call(ofTurn).returns<Draft>(),
   'chat.stop': call(ofConversation).returns(),
+  /** Stops the chat that is being answered, or else the next in the queue. */
+  'chat.stopCurrent': call(z.void()).returns<Conversation | null>(),
   'chat.continue': call(ofTurn).returns(),
   'chat.answerNow': call(ofTurn).returns(),
 };

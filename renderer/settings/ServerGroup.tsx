@@ -22,6 +22,11 @@ function removeKey({ apiKey, network }: ServerStatus): void {
   showToast('Key removed', { label: 'Undo', run: () => change({ apiKey, network }) });
 }
 
+async function forget(): Promise<void> {
+  await client.call('api.forget');
+  showToast('Remembered replies erased');
+}
+
 function Copyable(props: { shown: string; text: string; label: string }): ReactElement {
   return (
     <Flex align="center" gap="3" mr="1">
@@ -89,6 +94,14 @@ export function ServerGroup(): ReactElement | null {
           disabled={apiKey === null}
           onCheckedChange={(checked) => change({ network: checked })}
         />
+      </Row>
+      <Row
+        label="Remembered replies"
+        help="Clients’ recent replies and saved states are kept, so that a follow-up starts sooner."
+      >
+        <Button variant="soft" color="gray" onClick={() => attempt(forget())}>
+          Erase
+        </Button>
       </Row>
     </Group>
   );

@@ -13,6 +13,8 @@ import { findModel } from '../models';
 import type { PastReplies } from './past-replies';
 import type { LiveRequest } from './request';
 
+export const API_STATE_HOLDER = 'api';
+
 export interface Dependencies {
   models: ModelsService;
   text: TextService;
@@ -118,7 +120,8 @@ export async function answerQuestion(
 ): Promise<Completion> {
   const { request, text, prepared, saveStatesAt } = question;
   const { model, topChances } = request;
-  const settings = { ...prepared, ...controls, model, topChances, saveStatesAt };
+  const states = { saveStatesAt, stateHolder: API_STATE_HOLDER };
+  const settings = { ...prepared, ...controls, ...states, model, topChances };
   const reply = await complete(engine.generate, text, settings);
   if (reply.finish === 'aborted') throw new ApiError(503, 'interrupted', 'The answer was stopped.');
   remember(replies, question, reply);

@@ -42,6 +42,10 @@ export class PastReplies {
     ]);
   }
 
+  forgetAll(): void {
+    this.database.exec('INSERT OR IGNORE INTO scrub_due VALUES (1); DELETE FROM api_replies');
+  }
+
   /** The last message is the reply, with its `sampled`. */
   remember(revision: string, messages: readonly ChatMessage[]): void {
     const reply = messages.at(-1)!;

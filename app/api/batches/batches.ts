@@ -61,7 +61,11 @@ export class Batches {
     this.results = new ResultFiles(this.jobs, files);
     migrate(context.database, 'api_batches', [
       'CREATE TABLE api_batches (job TEXT PRIMARY KEY, request TEXT NOT NULL)',
+      `CREATE TRIGGER api_batch_erased AFTER DELETE ON api_batches BEGIN
+        INSERT OR IGNORE INTO scrub_due VALUES (1);
+      END`,
     ]);
+    this.forgetDeleted();
   }
 
   async list(): Promise<JobSummary[]> {
@@ -110,9 +114,12 @@ export class Batches {
     }
   }
 
-  forget(job: string): void {
-    this.context.database.prepare('DELETE FROM api_batches WHERE job = ?').run(job);
-    this.files.deleteResults(job);
+  /** Looks at all jobs, since a crash may have come between a job's deletion and this. */
+  forgetDeleted(): void {
+    this.context.database.exec(
+      'DELETE FROM api_batches WHERE job NOT IN (SELECT id FROM batch_jobs)',
+    );
+    this.files.deleteResultsOfDeletedJobs();
   }
 
   async describe(job: JobSummary): Promise<object> {

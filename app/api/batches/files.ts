@@ -81,8 +81,9 @@ export class Files {
     rmSync(this.pathOf(id), { force: true });
   }
 
-  deleteResults(job: string): void {
-    for (const { id } of this.select('job = ?', job)) this.delete(id);
+  deleteResultsOfDeletedJobs(): void {
+    const condition = 'NOT deleted AND job NOT NULL AND job NOT IN (SELECT id FROM batch_jobs)';
+    for (const { id } of this.select(condition)) this.delete(id);
   }
 
   /** Clears what a crash left behind. */

@@ -80,4 +80,9 @@ export const batchMigrations = [
   ALTER TABLE batch_results ADD COLUMN trunk TEXT;
   UPDATE batch_results SET trunk = 'exact' WHERE device = 'cpu';
   `,
+  `
+  CREATE TRIGGER batch_job_erased AFTER DELETE ON batch_jobs BEGIN
+    INSERT OR IGNORE INTO scrub_due VALUES (1);
+  END;
+  `,
 ];

@@ -16,12 +16,15 @@ export const tinySettings = (changes: Partial<ChatSettings> = {}): ChatSettings 
 
 export const message = (prompt: string) => ({ prompt, attachments: [] });
 
-export async function startWithTiny() {
+export async function startWithTiny(contextLength?: number) {
   const host = await startTestHost();
   const drives = [scratchFolder(), scratchFolder()];
   await host.client.call('models.install', {
     name: 'tiny',
-    source: { kind: 'folder', folder: writeTalkativeModel(tinyCheckpoint, scratchFolder()) },
+    source: {
+      kind: 'folder',
+      folder: writeTalkativeModel(tinyCheckpoint, scratchFolder(), contextLength),
+    },
     drives: drives.map((folder) => ({ folder, bytesPerSecond: 1e9 })),
   });
   await host.client.call('models.wait', { name: 'tiny' });

@@ -12,8 +12,17 @@ const CONTROL_IDS = { first: 256, end: 262 };
  * Copies the tiny checkpoint with its control tokens' logits held at zero, below what top-p keeps.
  * That model never ends an answer or its reasoning, so a test can always catch it in mid-answer.
  */
-export function writeTalkativeModel(tinyCheckpoint: string, folder: string): string {
+export function writeTalkativeModel(
+  tinyCheckpoint: string,
+  folder: string,
+  contextLength?: number,
+): string {
   cpSync(tinyCheckpoint, folder, { recursive: true });
+  if (contextLength) {
+    const config = JSON.parse(readFileSync(join(folder, 'config.json'), 'utf8'));
+    config.text_config.max_position_embeddings = contextLength;
+    writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
+  }
   const shard = readFileSync(join(folder, HEAD.shard));
   const dataStart = LENGTH_BYTES + shard.readUInt32LE();
   const header = JSON.parse(shard.toString('utf8', LENGTH_BYTES, dataStart));

@@ -28,6 +28,8 @@ export interface StateToSave {
 /** States are a convenience, and never take a disk's last space from the database. */
 const KEEP_FREE_BYTES = 2e9;
 
+const UNHELD = `owner = 'conversations' AND key NOT IN (SELECT key FROM state_holders)`;
+
 /** Sequence states on disk, found by the tokens they have seen. */
 export class SavedStates {
   private readonly writes: WriteMeter;
@@ -48,6 +50,11 @@ export class SavedStates {
         used INTEGER NOT NULL
       );
       CREATE INDEX states_by_length ON states (identity, tokens)`,
+      `CREATE TABLE state_holders (
+        key TEXT NOT NULL REFERENCES states ON DELETE CASCADE,
+        holder TEXT NOT NULL,
+        PRIMARY KEY (key, holder)
+      ) WITHOUT ROWID`,
     ]);
     this.writes = new WriteMeter(context.database);
     this.folder = join(context.home, 'states.noindex');
@@ -56,14 +63,19 @@ export class SavedStates {
 
   /** The longest state that leaves at least one of the tokens to compute. */
   find(identity: string, tokens: readonly number[]): SavedState | undefined {
+    return this.findAll(identity, tokens.slice(0, -1)).at(-1);
+  }
+
+  /** The states that these tokens begin with, shortest first. */
+  findAll(identity: string, tokens: readonly number[]): SavedState[] {
     const lengths = this.column<number>(
-      'SELECT DISTINCT tokens FROM states WHERE identity = ? AND tokens < ? ORDER BY tokens',
+      'SELECT DISTINCT tokens FROM states WHERE identity = ? AND tokens <= ? ORDER BY tokens',
       identity,
       tokens.length,
     );
     return prefixKeys(identity, tokens, lengths)
       .map((key, index) => ({ key, tokens: lengths[index]! }))
-      .findLast(({ key }) => this.has(key));
+      .filter(({ key }) => this.has(key));
   }
 
   /** Resolves to false, having dropped the state, if `read` rejects it. */
@@ -108,6 +120,31 @@ export class SavedStates {
   discard(owner: Owner, key?: string): void {
     if (key === undefined) this.removeWhere('owner = ?', ownerName(owner));
     else this.removeWhere('owner = ? AND key = ?', ownerName(owner), key);
+  }
+
+  /** Chats that begin alike share states, so a state can have several holders. */
+  hold(key: string, holder: string): void {
+    this.context.database
+      .prepare('INSERT OR IGNORE INTO state_holders SELECT key, ? FROM states WHERE key = ?')
+      .run(holder, key);
+  }
+
+  /** Deletes the conversations' states that nobody else holds. */
+  release(holder: string): void {
+    this.context.database.prepare('DELETE FROM state_holders WHERE holder = ?').run(holder);
+    this.removeWhere(UNHELD);
+  }
+
+  anyUnheld(): boolean {
+    return this.column(`SELECT 1 FROM states WHERE ${UNHELD} LIMIT 1`).length > 0;
+  }
+
+  /** Deletes the states of all other jobs. */
+  keepJobs(jobs: readonly string[]): void {
+    this.removeWhere(
+      `owner != 'conversations' AND owner NOT IN (SELECT value FROM json_each(?))`,
+      JSON.stringify(['parked', ...jobs.map((job) => ownerName({ job }))]),
+    );
   }
 
   /** Deletes the states that no installed model could use. */

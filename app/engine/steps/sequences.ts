@@ -49,7 +49,7 @@ export class Sequences {
     if (prefix) await engine.fork(prefix.sequence, sequence);
     else if (!saved) await engine.create(sequence);
     else if (await this.states.load(saved, (path) => this.load(sequence, path, tokens))) {
-      run.saved = saved;
+      this.noteSaved(run, saved);
     } else return this.open(run);
 
     run.enterMemory(sequence, tokens, prefix !== undefined);
@@ -69,7 +69,7 @@ export class Sequences {
     });
     if (key === null) return false;
     if (saved && owner !== 'conversations') this.states.discard(owner, saved.key);
-    run.saved = { key, tokens: computed };
+    this.noteSaved(run, { key, tokens: computed });
     return true;
   }
 
@@ -105,6 +105,12 @@ export class Sequences {
     const unused = this.prefixes.filter((prefix) => !runs.some((run) => serves(prefix, run)));
     this.prefixes = this.prefixes.filter((prefix) => !unused.includes(prefix));
     for (const { sequence } of unused) await this.model.engine.free(sequence);
+  }
+
+  private noteSaved(run: Run, saved: SavedState): void {
+    const { stateHolder } = run.request;
+    run.saved = saved;
+    if (stateHolder) this.states.hold(saved.key, stateHolder);
   }
 
   private identityOf(run: Run): string {
