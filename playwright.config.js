@@ -1,4 +1,5 @@
 import { defineConfig } from '@playwright/test';
+import { skipsFail } from './scripts/skips/rule.js';
 
 // Most tests compare answers, so none may find a real GPU.
 process.env.TRIBUTARY_GPU_BACKEND = 'none';
@@ -10,5 +11,5 @@ export default defineConfig({
   // Each test runs a whole app, and its engine takes every core.
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
-  reporter: 'list',
+  reporter: skipsFail ? [['list'], ['./scripts/skips/playwright-reporter.js']] : 'list',
 });

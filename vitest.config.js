@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { skipsFail } from './scripts/skips/rule.js';
 
 export default defineConfig({
   test: {
@@ -8,6 +9,7 @@ export default defineConfig({
     hookTimeout: 300_000,
     expect: { poll: { timeout: 60_000 } },
     maxWorkers: 2,
+    ...(skipsFail && { reporters: ['default', './scripts/skips/vitest-reporter.js'] }),
     // Most tests compare bits, so none may find a real GPU.
     env: { TRIBUTARY_GPU_BACKEND: 'none' },
   },

@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { basename } from 'node:path';
-import { hubSettings } from '../app/download/settings';
+import { whyNoHub } from '../app/testing/hub';
 import { ask, button, configure, finished } from './chat-page';
 import { expect, makeDrives, screenshots, test } from './harness';
 import { addFolders, continueTo, lookUp } from './setup-page';
@@ -8,14 +8,6 @@ import { addFolders, continueTo, lookUp } from './setup-page';
 const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const DOWNLOAD_MS = 600_000;
 const ANSWER_MS = 120_000;
-
-async function whyOutOfReach(): Promise<string | undefined> {
-  const address = `${hubSettings(undefined).endpoint}/api/models/${MODEL}`;
-  return fetch(address, { signal: AbortSignal.timeout(15_000) }).then(
-    ({ ok, status }) => (ok ? undefined : `${address} answers HTTP ${status}`),
-    (error) => `${address} is out of reach: ${error.cause ?? error}`,
-  );
-}
 
 /** A small model is read within a second, so the figure is watched closely. */
 function showsReads(page: Page, drive: string) {
@@ -29,7 +21,7 @@ function showsReads(page: Page, drive: string) {
 test('a Hub model on four folders knows the capital of France, and the charts move', async ({
   app,
 }) => {
-  const reason = await whyOutOfReach();
+  const reason = await whyNoHub();
   test.skip(reason !== undefined, reason);
   test.setTimeout(DOWNLOAD_MS + 2 * ANSWER_MS);
   const drives = makeDrives(app);

@@ -24,6 +24,15 @@ build_sanitized() {
     -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=$2 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 }
 
+# Under the command given, if any. CI that has the reference files allows no skip.
+run_tests() {
+  "$@" "$folder/native_tests" --gtest_brief=1 | tee "$folder/tests.log"
+  if [[ ${CI:-} && ${TRIBUTARY_REFERENCE:-} ]] && grep -qE 'SKIPPED|DISABLED' "$folder/tests.log"; then
+    echo "No test may skip in this CI." >&2
+    return 1
+  fi
+}
+
 # `-undefined dynamic_lookup` would hide a missing function, so all it covers must be Node-API's.
 check_macos_symbols() {
   local unresolved
@@ -40,20 +49,20 @@ for target in "$@"; do
   case $target in
     host)
       build_tests build
-      "$folder/native_tests" --gtest_brief=1
+      run_tests
       ;;
     neon)
       build_tests .cache/native/neon --toolchain "$PWD/native/toolchains/linux-arm64.cmake"
-      qemu-aarch64 -cpu neoverse-n1 "$folder/native_tests" --gtest_brief=1
+      run_tests qemu-aarch64 -cpu neoverse-n1
       ;;
     address)
       build_sanitized address address,undefined
-      "$folder/native_tests" --gtest_brief=1
+      run_tests
       ;;
     thread)
       build_sanitized thread thread
       # GCC's runtime can't find room for its shadow memory under wide address randomisation.
-      setarch -R "$folder/native_tests" --gtest_brief=1
+      run_tests setarch -R
       ;;
     macos)
       build .cache/native/macos tributary --toolchain "$PWD/native/toolchains/macos-zig.cmake"

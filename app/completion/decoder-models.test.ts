@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../testing/folders';
-import { needsHub } from '../testing/hub';
+import { whyNoHub } from '../testing/hub';
 import { decoderFolder, expectedOf } from '../text/testing/decoders';
 import { installed, largestError, TOLERANCE } from './testing/installed';
 
@@ -41,7 +41,8 @@ test('weights with no tokenizer continue ids, and say why they take no text', as
 });
 
 test('SmolLM2 from the Hub chats as it does in transformers', async (context) => {
-  await needsHub(context, SMOLLM2);
+  const reason = await whyNoHub();
+  context.skip(reason !== undefined, reason);
   const { greedy } = await installed({ kind: 'hub', repository: SMOLLM2 });
   const expected = expectedOf('smollm2');
   const chat = expected.chats[0].messages[0].content;

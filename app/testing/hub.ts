@@ -1,10 +1,17 @@
-import type { TestContext } from 'vitest';
-import { hubSettings } from '../download/settings';
+// Nothing here comes from download/, so that a wrong address there fails a test and can't skip it.
+const QUESTION = 'HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/config.json';
 
-/** Skips the test unless the Hub serves this model. */
-export async function needsHub(context: TestContext, repository: string): Promise<void> {
-  const address = `${hubSettings(undefined).endpoint}/${repository}/resolve/main/config.json`;
-  const response = await fetch(address, { signal: AbortSignal.timeout(10_000) }).catch(() => null);
-  await response?.body?.cancel();
-  if (!response?.ok) context.skip(`needs ${repository}, and the Hub is out of reach`);
+/** Why tests that download must skip, or undefined if the Hub answers. */
+export async function whyNoHub(): Promise<string | undefined> {
+  const address =
+    `${process.env.HF_ENDPOINT || 'https://huggingface.co'}/`.replace(/\/+$/, '/') + QUESTION;
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(30_000) });
+    await response.body?.cancel();
+    return response.ok
+      ? undefined
+      : `needs the Hub, but ${address} answers HTTP ${response.status}`;
+  } catch (error) {
+    return `needs the Hub, but ${address} is out of reach: ${error.cause ?? error}`;
+  }
 }
