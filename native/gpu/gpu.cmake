@@ -84,12 +84,30 @@ endfunction()
 sources_in(module_sources gpu/ggml)
 add_ggml_module(compute ${module_sources})
 target_compile_options(compute PRIVATE $<TARGET_PROPERTY:kernels,COMPILE_OPTIONS>)
+
+# Back ends for tests, which compute on ggml's CPU back end.
 add_ggml_module(faulty-backend gpu/testing/faulty_backend.cc)
+sources_in(metal_sources gpu/testing/metal)
+add_ggml_module(metal-stand-in ${metal_sources})
 list(GET ggml_backends -1 cpu_backend)
-target_compile_definitions(faulty-backend PRIVATE TRIBUTARY_CPU_BACKEND="${cpu_backend}")
+set_property(TARGET faulty-backend metal-stand-in APPEND PROPERTY
+  COMPILE_DEFINITIONS TRIBUTARY_CPU_BACKEND="${cpu_backend}")
+target_compile_options(metal-stand-in PRIVATE -O1)
 
 sources_in(check_sources gpu/check)
 add_executable(check-gpu ${check_sources} testing/random_weights.cc)
 set_target_properties(check-gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${gpu_folder})
 target_link_libraries(check-gpu PRIVATE engine)
 add_dependencies(gpu check-gpu)
+
+if(TRIBUTARY_TESTS AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB gpu_test_sources CONFIGURE_DEPENDS
+    gpu/*/*_test.cc gpu/testing/metal/*_test.cc testing/*.cc)
+  add_executable(gpu_tests EXCLUDE_FROM_ALL ${gpu_test_sources})
+  target_compile_definitions(gpu_tests PRIVATE TRIBUTARY_GPU_FOLDER="${gpu_folder}"
+    TRIBUTARY_TESTING_FOLDER="${CMAKE_SOURCE_DIR}/testing")
+  target_compile_options(gpu_tests PRIVATE -O1)
+  target_include_directories(gpu_tests SYSTEM PRIVATE ${ggml_source}/include)
+  target_link_libraries(gpu_tests PRIVATE engine ${ggml_base} GTest::gtest_main)
+  add_dependencies(gpu_tests gpu)
+endif()

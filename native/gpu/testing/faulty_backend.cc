@@ -1,43 +1,26 @@
-// ggml's CPU back end posing as a card with memory of its own, for tests. TRIBUTARY_GPU_FAULT makes
-// it go wrong: "error 3" fails every graph after the third, and so do "wrong", "nan", "hang" and
-// "crash".
+// ggml's CPU back end posing as a card with memory of its own, for tests. It goes wrong as fault.h
+// describes.
 
 #include <ggml-backend-impl.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cmath>
-#include <csignal>
-#include <cstdlib>
-#include <sstream>
 
 #include "gpu/gpu.h"
+#include "gpu/testing/fault.h"
 
 namespace {
 
 ggml_backend_device_i realDevice;
 ggml_backend_i realBackend;
-std::string fault;
-size_t goodGraphs;
+tributary::Fault fault;
 
 ggml_status computeBadly(ggml_backend_t backend, ggml_cgraph* graph) {
   const ggml_status status = realBackend.graph_compute(backend, graph);
-  if (goodGraphs > 0) {
-    --goodGraphs;
-    return status;
-  }
-  const ggml_tensor* result = ggml_graph_node(graph, -1);
-  const std::span values(static_cast<float*>(result->data), ggml_nelements(result));
-  if (fault == "wrong") std::ranges::reverse(values);
-  if (fault == "nan") values.back() = NAN;
-  if (fault == "crash") raise(SIGKILL);
-  while (fault == "hang") pause();
-  return fault == "error" ? GGML_STATUS_FAILED : status;
+  if (ggml_graph_n_nodes(graph) == 0 || !fault.strikesNext()) return status;
+  fault.strike(*ggml_graph_node(graph, -1));
+  return fault.isError() ? GGML_STATUS_FAILED : status;
 }
 
 ggml_backend_t startBackend(ggml_backend_dev_t device, const char* parameters) {
-  const char* wanted = std::getenv("TRIBUTARY_GPU_FAULT");
-  std::istringstream(wanted ? wanted : "none 0") >> fault >> goodGraphs;
+  fault = tributary::Fault::fromEnvironment();
   const ggml_backend_t backend = realDevice.init_backend(device, parameters);
   realBackend = backend->iface;
   backend->iface.graph_compute = computeBadly;
