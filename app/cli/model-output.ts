@@ -24,11 +24,21 @@ export function showTask(task: TaskProgress): void {
   showProgress(parts.join(', '), doneBytes / totalBytes);
 }
 
+async function showWaysOn({ client }: Session, name: string): Promise<void> {
+  const model = await client.call('models.get', { name }).catch(() => undefined);
+  if (model?.task?.state !== 'failed') return;
+  const back = model.canCancelMove ? ' "tributary cancel-move" goes back.' : '';
+  printNote(`"tributary resume" goes on, with --from if the source has moved.${back}`);
+}
+
 /** Shows an install or a move until it ends. */
 export async function followTask(session: Session, name: string): Promise<ModelInfo> {
   const { client, signal, attached } = session;
   try {
     return await client.call('models.wait', { name }, { signal, onProgress: showTask });
+  } catch (error) {
+    if (!signal.aborted) await showWaysOn(session, name);
+    throw error;
   } finally {
     if (signal.aborted) {
       printNote(attached ? 'It goes on in the app.' : 'Run the command again to go on from here.');

@@ -39,3 +39,9 @@ export async function withSession<Result>(
     }
   }
 }
+
+/** The app does not see this terminal's environment. */
+export async function shareHubToken({ client, attached }: Session): Promise<void> {
+  const token = process.env.HF_TOKEN;
+  if (attached && token) await client.call('system.setHubToken', { token });
+}

@@ -1,10 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from '../base/mutex';
 import { listMountPoints } from '../drives/mounts';
 import { acceptDrives, locateDrives, underMountPoints } from '../store/discovery';
 import type { Store } from '../store/store';
-
-const RECHECK_MS = 250;
 
 /** Keeps track of where one store's drives are. */
 export class DriveWatcher {
@@ -26,12 +23,6 @@ export class DriveWatcher {
   /** Looks for missing drives in `chosen`, in each other's folders and on every mounted volume. */
   look(chosen: string[]): Promise<void> {
     return this.looking.run(() => this.find(chosen));
-  }
-
-  async untilAllPresent(signal: AbortSignal): Promise<void> {
-    const { store } = this;
-    do await sleep(RECHECK_MS, undefined, { signal });
-    while (!store.activeDrives.every((drive) => store.isPresent(drive)));
   }
 
   private async find(chosen: string[]): Promise<void> {

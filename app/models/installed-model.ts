@@ -1,10 +1,12 @@
+import { Mutex } from '../base/mutex';
 import type { CallContext } from '../protocol/contract';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { installShards } from '../store/install';
+import type { StoreDrive } from '../store/manifest';
 import { moveLayers } from '../store/move';
 import type { OpenCheckpoint } from '../store/recovery';
-import type { Store } from '../store/store';
+import { MissingDriveError, type Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
 import { DriveWatcher } from './drive-watcher';
@@ -12,7 +14,7 @@ import { describeModel, idleProgress, pendingWork } from './model-info';
 import { ModelUsers, type ModelUser, type OpenModel } from './model-users';
 import type { ModelRecord, Registry } from './registry';
 import type { Sources } from './sources';
-import { PROGRESS_MS, Task, type TaskOptions } from './task';
+import { Hindrance, PROGRESS_MS, Task, type TaskOptions } from './task';
 
 const WORDING = {
   install: { doing: 'Installing', done: 'installed' },
@@ -28,6 +30,15 @@ export interface Dependencies {
   /** Something that `info` gives may have changed. */
   announce: () => void;
   log: (line: string) => void;
+  isInUse?: (name: string) => boolean;
+}
+
+/** A drive that is pulled out makes all sorts of calls fail, and is then waited for. */
+function blameMissingDrives(store: Store, error: unknown): unknown {
+  const missing = (): StoreDrive[] => store.neededDrives.filter((drive) => !store.isPresent(drive));
+  const cause = missing().length > 0 ? store.absenceOf(missing()) : error;
+  if (!(cause instanceof MissingDriveError)) return cause;
+  return new Hindrance(cause.message, () => missing().length === 0);
 }
 
 /** A model in the registry: where its drives are, who has it open, and its one task. */
@@ -36,7 +47,11 @@ export class InstalledModel {
   readonly users: ModelUsers;
   private readonly watcher: DriveWatcher;
   private task: Task | undefined;
+  /** The last task for the pending work, as against one for a call. */
+  private background: Task | undefined;
   private failure: string | null = null;
+  private isClosed = false;
+  private readonly redirecting = new Mutex();
 
   constructor(
     readonly name: string,
@@ -46,6 +61,7 @@ export class InstalledModel {
     this.store = record.store;
     this.users = new ModelUsers(this.store);
     this.store.onChange = () => this.update({});
+    this.store.beforeSweep = () => this.users.revoke(`${name} has changed.`);
     this.watcher = new DriveWatcher(this.store, () => this.onDrivesChanged());
   }
 
@@ -77,7 +93,6 @@ export class InstalledModel {
   async open(user: ModelUser): Promise<OpenModel> {
     await this.refresh();
     this.requireInstalled();
-    if (this.task?.progress.kind === 'move') this.requireIdle();
     return this.users.open(user);
   }
 
@@ -96,29 +111,42 @@ export class InstalledModel {
   /** Starts the pending install or move in the background, from `open` if the source is open. */
   resume(open?: OpenCheckpoint): void {
     const pending = pendingWork(this.store.manifest);
-    if (pending?.kind === this.task?.progress.kind || !pending) return;
+    if (!pending || this.isWorking || this.isClosed) return;
     this.requireIdle();
     const { kind, progress } = pending;
     const options: TaskOptions = {
       kind,
       maxBytesPerSecond: () => this.record.maxBytesPerSecond,
-      awaitDrives: (signal) => this.watcher.untilAllPresent(signal),
+      isPatient: true,
     };
-    const task = new Task(options, progress, (work) => {
-      open ??= this.dependencies.sources.lazily(this.store.manifest.source, work.signal);
-      return this.finishPending(open, work);
-    });
+    const task = new Task(options, progress, (work) => this.finishPending(work, open));
+    this.background = task;
     this.failure = null;
-    task.result.then(
-      () => this.notify(`${this.name} is ${WORDING[kind].done}`, 'It is ready to use.'),
-      (error: unknown) => {
-        if (task.stopped) return;
-        this.failure = errorMessage(error);
-        this.notify(`${WORDING[kind].doing} ${this.name} stopped`, this.failure);
-      },
-    );
-    this.track(task);
+    task.result.catch((error: unknown) => {
+      if (!task.stopped) this.failure = errorMessage(error);
+    });
+    this.track(task, () => this.afterWork(task, open));
     this.update({ paused: false });
+  }
+
+  /** Halts the pending work while `change` gives it another goal or source, and then goes on. */
+  redirect(
+    signal: AbortSignal,
+    change: (work: Work) => Promise<void>,
+    open?: OpenCheckpoint,
+  ): Promise<void> {
+    return this.redirecting.run(async () => {
+      const wasWorking = this.isWorking;
+      if (wasWorking) await this.stopTask('Other work has taken its place.');
+      try {
+        await this.perform('move', { signal, report: () => {} }, change);
+      } catch (error) {
+        if (wasWorking && !this.record.paused) this.resume();
+        throw error;
+      }
+      this.update({ reachedBytes: 0 });
+      this.resume(open);
+    });
   }
 
   /** Runs a task that lasts only as long as the call that asked for it. */
@@ -129,7 +157,8 @@ export class InstalledModel {
   ): Promise<Result> {
     await this.refresh();
     call.signal.throwIfAborted();
-    this.requireInstalled();
+    if (this.isClosed) throw new Error(`${this.name} is no longer open.`);
+    if (kind !== 'move') this.requireInstalled();
     this.requireIdle();
     const task = new Task({ kind, maxBytesPerSecond: () => 0 }, [0, 0], async (work) => {
       await this.catchUp();
@@ -142,7 +171,10 @@ export class InstalledModel {
 
   /** Follows the pending install or move to its end. */
   async wait(call: CallContext<TaskProgress>): Promise<void> {
-    if (this.task) await this.task.follow(call);
+    do {
+      await this.task?.follow(call);
+      await this.redirecting.idle();
+    } while (this.task);
     if (!this.record.wanted) throw new Error(`${this.name} was removed.`);
     const pending = pendingWork(this.store.manifest);
     if (pending) throw new Error(this.failure ?? `The ${pending.kind} of ${this.name} is paused.`);
@@ -153,7 +185,18 @@ export class InstalledModel {
     await this.watcher.idle;
   }
 
-  private track(task: Task): void {
+  /** Stops its task, and starts no other. */
+  async close(reason: string): Promise<void> {
+    this.isClosed = true;
+    await this.stopTask(reason);
+    await this.redirecting.idle();
+  }
+
+  private get isWorking(): boolean {
+    return this.task !== undefined && this.task === this.background;
+  }
+
+  private track(task: Task, onEnd?: () => void): void {
     const { system, announce } = this.dependencies;
     const activity = system.beginActivity(`${WORDING[task.progress.kind].doing} ${this.name}`);
     const timer = setInterval(() => {
@@ -166,6 +209,7 @@ export class InstalledModel {
       clearInterval(timer);
       activity.end();
       this.task = undefined;
+      onEnd?.();
       announce();
     });
     announce();
@@ -176,20 +220,38 @@ export class InstalledModel {
     this.dependencies.system.notify({ title, body, route: { screen: 'drives', id: this.name } });
   }
 
-  private async finishPending(open: OpenCheckpoint, work: Work): Promise<void> {
-    const { store } = this;
+  private afterWork(task: Task, open?: OpenCheckpoint): void {
+    const { kind, doneBytes } = task.progress;
+    const pending = pendingWork(this.store.manifest);
+    if (!pending) {
+      this.update({ reachedBytes: 0, maxBytesPerSecond: 0 });
+      if (this.store.isWhole)
+        this.notify(`${this.name} is ${WORDING[kind].done}`, 'It is ready to use.');
+      return;
+    }
+    this.update({ reachedBytes: pending.kind === kind ? doneBytes : 0 });
+    if (this.failure) this.notify(`${WORDING[kind].doing} ${this.name} stopped`, this.failure);
+    // An install whose drives were changed goes on after the move.
+    else if (!task.stopped) this.resume(open);
+  }
+
+  private async finishPending(work: Work, open?: OpenCheckpoint): Promise<void> {
+    const { store, name } = this;
+    const { sources, isInUse } = this.dependencies;
     await this.watcher.idle;
     await this.catchUp();
-    store.requirePresent(store.activeDrives);
+    const openCheckpoint = open ?? sources.lazily(store.manifest.source, work.signal);
+    const isFree = (): boolean => !isInUse?.(name);
+    const beforeLayer = (): void => {
+      if (!isFree())
+        throw new Hindrance(`The move goes on when ${name} has finished answering.`, isFree);
+    };
     try {
-      if (store.manifest.install) return await installShards(store, await open(), work);
-      await this.users.revoke(`${this.name} is being moved.`);
-      await moveLayers(store, open, work);
-      this.update({ damage: null });
+      if (!store.manifest.moving) return await installShards(store, await openCheckpoint(), work);
+      const isSound = await moveLayers(store, { openCheckpoint, beforeLayer }, work);
+      if (isSound) this.update({ damage: null });
     } catch (error) {
-      // A drive that is pulled out makes all sorts of calls fail.
-      store.requirePresent(store.activeDrives);
-      throw error;
+      throw blameMissingDrives(store, error);
     }
   }
 

@@ -19,6 +19,7 @@ import { requireFit } from '../store/planner';
 import { suggestName, type Inspection } from '../checkpoint/inspection';
 import { adoptInto, requireInStep } from './adoption';
 import { InstalledModel, type Dependencies } from './installed-model';
+import { pendingWork } from './model-info';
 import { newRecord, type ModelRecord } from './registry';
 import { describeSource } from '../checkpoint/source';
 
@@ -116,7 +117,7 @@ export class Library {
       }
       await existing.refresh(request.drives.map(({ folder }) => folder));
       requireSameDrives(existing, request);
-      existing.update({ maxBytesPerSecond });
+      if (pendingWork(existing.store.manifest)) existing.update({ maxBytesPerSecond });
       existing.resume();
       return existing;
     });
@@ -152,7 +153,7 @@ export class Library {
 
   async stop(): Promise<void> {
     await this.changing.idle();
-    await Promise.all(this.models.map((model) => model.stopTask('Tributary was closed.')));
+    await Promise.all(this.models.map((model) => model.close('Tributary was closed.')));
   }
 
   private async create(
@@ -188,7 +189,7 @@ export class Library {
   private async discard(model: InstalledModel): Promise<string[]> {
     const reason = `${model.name} was removed.`;
     model.update({ wanted: false });
-    await model.stopTask(reason);
+    await model.close(reason);
     await model.users.revoke(reason);
     const leftBehind = await deleteStore(model.store);
     this.dependencies.registry.delete(model.name);

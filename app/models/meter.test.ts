@@ -24,3 +24,16 @@ test('measures the recent rate, leaving out what was done before', async ({ onTe
   }
   expect([meter.doneBytes, meter.bytesPerSecond]).toEqual([1.15e9, 2e6]);
 });
+
+test('the rate follows a new cap at once', async ({ onTestFinished }) => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  let cap = 0;
+  const meter = new Meter(new AbortController().signal, () => cap);
+  for (let second = 0; second < 23; second++) {
+    if (second === 20) cap = 1e4;
+    vi.advanceTimersByTime(1000);
+    await meter.advance(second < 20 ? 1e6 : 1e3);
+  }
+  expect(meter.bytesPerSecond).toBe(1e3);
+});

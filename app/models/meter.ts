@@ -13,6 +13,7 @@ export class Meter implements Work {
   private position = 0;
   private movedBytes = 0;
   private samples = [{ at: performance.now(), movedBytes: 0 }];
+  private sampledCap = 0;
   private owed = { bytes: 0, at: performance.now() };
 
   /** A cap of 0 is none. */
@@ -51,7 +52,10 @@ export class Meter implements Work {
 
   private sample(): void {
     const now = performance.now();
-    if (now - this.samples.at(-1)!.at < SAMPLE_MS) return;
+    // The rate and the time left follow a new cap at once, or it would seem to be ignored.
+    if (this.maxBytesPerSecond() !== this.sampledCap) this.samples = [];
+    else if (now - this.samples.at(-1)!.at < SAMPLE_MS) return;
+    this.sampledCap = this.maxBytesPerSecond();
     const recent = this.samples.filter(({ at }) => now - at <= RATE_WINDOW_MS);
     this.samples = [...recent, { at: now, movedBytes: this.movedBytes }];
   }

@@ -4,6 +4,7 @@ import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { revisionOf } from '../store/layout';
 import { type Manifest } from '../store/manifest';
 import { moveProgress } from '../store/move';
+import { canCancelMove } from '../store/move-goal';
 import { bytesOn } from '../store/verify';
 import type { ModelRecord } from './registry';
 
@@ -31,7 +32,7 @@ export function idleProgress(record: ModelRecord, failure: string | null): TaskP
   return {
     kind: pending.kind,
     state: failure ? 'failed' : 'paused',
-    doneBytes: pending.progress[0],
+    doneBytes: Math.max(pending.progress[0], record.reachedBytes),
     totalBytes: pending.progress[1],
     bytesPerSecond: 0,
     secondsLeft: null,
@@ -64,10 +65,13 @@ export function describeModel(
       present: present[index]!,
       bytesPerSecond: drive.bytesPerSecond,
       bytes: bytesOn(store, drive),
+      capBytes: drive.capBytes,
       share: drive.share,
       retiring: drive.retiring,
+      givenUp: drive.givenUp ?? false,
     })),
     task,
+    canCancelMove: canCancelMove(manifest),
     damage,
   };
 }

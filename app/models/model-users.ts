@@ -1,12 +1,13 @@
 import type { ModelLayout } from '../addon';
 import { readLayout } from '../store/layout';
+import type { StoreDrive } from '../store/manifest';
 import type { Store } from '../store/store';
 
 /** Whoever has a model open is told what happens to its drives. */
 export interface ModelUser {
   /** The arguments of the engine's `setDrive`. */
   onDrive(drive: number, folder: string | null): void;
-  /** The model is about to be moved or removed: stop reading it, then resolve. */
+  /** The model's files are about to be replaced or removed: stop reading it, then resolve. */
   onRevoke(reason: string): Promise<void>;
 }
 
@@ -17,17 +18,13 @@ export interface OpenModel {
 
 /** Those who have a model open, and what each was last told of its drives. */
 export class ModelUsers {
-  private readonly told = new Map<ModelUser, (string | null)[]>();
+  private readonly told = new Map<ModelUser, { drive: StoreDrive; folder: string | null }[]>();
   private readonly opening = new Set<Promise<unknown>>();
 
   constructor(private readonly store: Store) {}
 
   open(user: ModelUser): Promise<OpenModel> {
-    const opened = readLayout(this.store).then((layout) => {
-      const folders = layout.drives.map(({ folder }) => folder);
-      this.told.set(user, folders);
-      return { layout, close: () => void this.told.delete(user) };
-    });
+    const opened = this.admit(user);
     this.opening.add(opened);
     return opened.finally(() => this.opening.delete(opened));
   }
@@ -35,10 +32,10 @@ export class ModelUsers {
   /** Tells each user of the drives that have come, gone or moved. */
   update(): void {
     const { store } = this;
-    for (const [user, told] of this.told) {
-      for (const [index, drive] of store.manifest.drives.entries()) {
-        const folder = store.isPresent(drive) ? store.folderOf(drive) : null;
-        if (told[index] !== folder) user.onDrive(index, (told[index] = folder));
+    for (const [user, drives] of this.told) {
+      for (const [index, told] of drives.entries()) {
+        const folder = store.isPresent(told.drive) ? store.folderOf(told.drive) : null;
+        if (told.folder !== folder) user.onDrive(index, (told.folder = folder));
       }
     }
   }
@@ -48,5 +45,15 @@ export class ModelUsers {
     const users = [...this.told.keys()];
     this.told.clear();
     await Promise.all(users.map((user) => user.onRevoke(reason)));
+  }
+
+  private async admit(user: ModelUser): Promise<OpenModel> {
+    const { manifest } = this.store;
+    const layout = await readLayout(this.store);
+    // A move has committed a layer meanwhile.
+    if (this.store.manifest !== manifest) return this.admit(user);
+    const told = manifest.drives.map((drive, n) => ({ drive, folder: layout.drives[n]!.folder }));
+    this.told.set(user, told);
+    return { layout, close: () => void this.told.delete(user) };
   }
 }

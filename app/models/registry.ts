@@ -12,7 +12,10 @@ export interface ModelRecord {
   /** False while its folders are being made or deleted: after a crash then, they are deleted. */
   wanted: boolean;
   paused: boolean;
+  /** For the pending work, or the next if there is none. */
   maxBytesPerSecond: number;
+  /** How far the pending work had come when it was halted, which may be past its last commit. */
+  reachedBytes: number;
   damage: DamageReport | null;
 }
 
@@ -24,6 +27,7 @@ interface Row {
   paused: number;
   max_bytes_per_second: number;
   damage: string;
+  reached_bytes: number;
 }
 
 /** The first release kept only the folder. */
@@ -49,6 +53,7 @@ export class Registry {
         max_bytes_per_second REAL NOT NULL,
         damage TEXT NOT NULL
       )`,
+      'ALTER TABLE models ADD COLUMN reached_bytes REAL NOT NULL DEFAULT 0',
     ]);
   }
 
@@ -66,9 +71,10 @@ export class Registry {
     return { records, unreadable };
   }
 
-  save(name: string, { store, wanted, paused, maxBytesPerSecond, damage }: ModelRecord): void {
+  save(name: string, record: ModelRecord): void {
+    const { store, wanted, paused, maxBytesPerSecond, damage, reachedBytes } = record;
     this.database
-      .prepare('REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?, ?)')
+      .prepare('REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
       .run(
         name,
         JSON.stringify(store.manifest),
@@ -77,6 +83,7 @@ export class Registry {
         Number(paused),
         maxBytesPerSecond,
         JSON.stringify(damage),
+        reachedBytes,
       );
   }
 
@@ -110,10 +117,18 @@ function recordOf(row: Row): ModelRecord {
     paused: row.paused === 1,
     // The first release kept a limit after its work had ended.
     maxBytesPerSecond: manifest.install || manifest.moving ? row.max_bytes_per_second : 0,
+    reachedBytes: row.reached_bytes,
     damage: damageIn(row),
   };
 }
 
 export function newRecord(store: Store): ModelRecord {
-  return { store, wanted: true, paused: false, maxBytesPerSecond: 0, damage: null };
+  return {
+    store,
+    wanted: true,
+    paused: false,
+    maxBytesPerSecond: 0,
+    reachedBytes: 0,
+    damage: null,
+  };
 }

@@ -6,9 +6,11 @@ import { arrangeInstall } from '../store/arrangement';
 import { findTextFolder } from '../store/layout';
 import type { SystemService } from '../system/service';
 import { locate } from './adoption';
+import type { Dependencies } from './installed-model';
 import { Library } from './library';
 import { maintenanceHandlers } from './maintenance';
 import type { ModelUser, OpenModel } from './model-users';
+import { movingHandlers } from './moving';
 import { Registry } from './registry';
 import { Sources } from './sources';
 
@@ -20,8 +22,10 @@ export interface ModelsService extends Service<typeof modelsCalls> {
   get(name: string): ModelInfo;
   /** A folder with the checkpoint's config and tokenizer files, which have just been checked. */
   textFolder(name: string): Promise<string>;
-  /** Rejects a model that is not ready, or that lacks a drive it has no copy of. */
+  /** Rejects a model that is not fully installed, or that lacks a drive it has no copy of. */
   open(name: string, user: ModelUser): Promise<OpenModel>;
+  /** A move halts between two layers for as long as this says that its model is in use. */
+  yieldTo(isInUse: (name: string) => boolean): void;
 }
 
 async function refreshAll(library: Library): Promise<void> {
@@ -32,6 +36,7 @@ async function refreshAll(library: Library): Promise<void> {
 function handlersFor(library: Library, sources: Sources): Handlers<typeof modelsCalls> {
   return {
     ...maintenanceHandlers(library, sources),
+    ...movingHandlers(library, sources),
     'models.list': async () => {
       await refreshAll(library);
       return library.models.map((model) => model.info);
@@ -63,11 +68,6 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
       model.update({ paused: true });
       await model.stopTask('Paused.');
     },
-    'models.resume': async ({ name }) => {
-      const model = library.get(name);
-      await model.refresh();
-      model.resume();
-    },
     'models.capSpeed': ({ name, maxBytesPerSecond }) =>
       library.get(name).update({ maxBytesPerSecond }),
     'models.adopt': async ({ folders }) => (await library.adopt(folders)).map(({ info }) => info),
@@ -84,7 +84,8 @@ export function startModels(
   const list = (): ModelInfo[] => library.models.map((model) => model.info);
   const announce = (): void => emit('models.changed', list());
   const registry = new Registry(database);
-  const library: Library = new Library(home, { registry, sources, system, announce, log });
+  const dependencies: Dependencies = { registry, sources, system, announce, log };
+  const library = new Library(home, dependencies);
 
   let watching: Promise<unknown> | undefined;
   const watch = (after: Promise<unknown>): void => {
@@ -100,6 +101,7 @@ export function startModels(
     list,
     get: (name) => library.get(name).info,
     open: async (name, user) => library.get(name).open(user),
+    yieldTo: (isInUse) => void (dependencies.isInUse = isInUse),
     async textFolder(name) {
       const model = library.get(name);
       await model.refresh();

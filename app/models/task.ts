@@ -4,18 +4,28 @@ import { TransientError } from '../download/errors';
 import type { CallContext } from '../protocol/contract';
 import { errorMessage } from '../protocol/messages';
 import type { TaskProgress } from '../protocol/models';
-import { MissingDriveError } from '../store/store';
 import type { Work } from '../store/work';
 import { Meter } from './meter';
 
 export const PROGRESS_MS = 250;
+const RECHECK_MS = 250;
 const RETRY_SECONDS = { first: 1, longest: 60 };
+
+/** Has the task wait until `isOver`, and then go on from its last commit. */
+export class Hindrance extends Error {
+  constructor(
+    message: string,
+    readonly isOver: () => boolean,
+  ) {
+    super(message);
+  }
+}
 
 export interface TaskOptions {
   kind: TaskProgress['kind'];
   maxBytesPerSecond: () => number;
-  /** Resolves when the drives are there. Without it the task fails where it would wait. */
-  awaitDrives?: (signal: AbortSignal) => Promise<void>;
+  /** Otherwise the task fails where it would wait. */
+  isPatient?: boolean;
 }
 
 /** One install, move, verify or repair, from its start until it ends or is stopped. */
@@ -95,16 +105,20 @@ export class Task<Result = unknown> {
 
   /** Throws the error unless time may cure it. */
   private async waitOut(error: unknown, seconds: number): Promise<void> {
-    const { awaitDrives } = this.options;
     const { signal } = this.stopping;
     const cause =
       error instanceof Error && error.cause instanceof TransientError ? error.cause : error;
-    if (!awaitDrives || !(cause instanceof TransientError || cause instanceof MissingDriveError)) {
+    if (
+      !this.options.isPatient ||
+      !(cause instanceof TransientError || cause instanceof Hindrance)
+    ) {
       throw error;
     }
     this.waitingFor = errorMessage(cause);
-    if (cause instanceof MissingDriveError) await awaitDrives(signal);
-    else await sleep(1000 * Math.max(seconds, cause.waitSeconds), undefined, { signal });
+    if (cause instanceof Hindrance) {
+      do await sleep(RECHECK_MS, undefined, { signal });
+      while (!cause.isOver());
+    } else await sleep(1000 * Math.max(seconds, cause.waitSeconds), undefined, { signal });
     this.waitingFor = null;
   }
 }

@@ -32,8 +32,8 @@ const driveChoice = z.object({
   folder: z.string().min(1),
   /** Measured if left out. */
   bytesPerSecond: z.number().positive().optional(),
-  /** The most the model may take here. Free space always limits it too. */
-  capBytes: z.number().nonnegative().optional(),
+  /** The most the model may take here. Left out, a drive keeps its cap; null lifts it. */
+  capBytes: z.number().nonnegative().nullish(),
   /** Start anew in the folder of a missing drive, which is otherwise never written to. */
   replacesMissing: z.boolean().optional(),
 });
@@ -106,15 +106,19 @@ export interface DriveInfo {
   /** Its baseline, measured when it joined. */
   bytesPerSecond: number;
   bytes: number;
+  /** The most that the model may take here. */
+  capBytes?: number;
   /** The part of the model that it holds: 1 is a full mirror. */
   share: number;
   /** A move is emptying it. */
   retiring: boolean;
+  /** The move does not wait for it, and leaves its files on it unless it is back in time. */
+  givenUp: boolean;
 }
 
 export interface TaskProgress {
   kind: 'install' | 'move' | 'verify' | 'repair';
-  /** `waiting` is for a missing drive or the network, and ends by itself. */
+  /** `waiting` is for a missing drive, the network or an answer, and ends by itself. */
   state: 'running' | 'paused' | 'waiting' | 'failed';
   doneBytes: number;
   totalBytes: number;
@@ -152,7 +156,7 @@ export interface RepairReport {
 
 export interface ModelInfo {
   name: string;
-  /** A model can be opened while it is `available`, unless it is installing or a move is running. */
+  /** A model can be opened while it is `available`, unless it is installing. */
   status: 'installing' | 'moving' | 'ready';
   /** The present drives hold every chunk. */
   available: boolean;
@@ -172,6 +176,7 @@ export interface ModelInfo {
   /** In the order of the engine's drive indices. */
   drives: DriveInfo[];
   task: TaskProgress | null;
+  canCancelMove: boolean;
   /** From the last verify, until a repair or a move. */
   damage: DamageReport | null;
 }
@@ -225,15 +230,26 @@ export const modelsCalls = {
   /** Follows an install or a move to its end. Rejects if it fails or is paused. */
   'models.wait': call(named).returns<ModelInfo, TaskProgress>(),
   'models.pause': call(named).returns(),
-  'models.resume': call(named).returns(),
+  /** `source` says where the checkpoint is now, if it has moved. */
+  'models.resume': call(named.extend({ source: modelSource.optional() })).returns(),
   'models.capSpeed': call(named.extend({ maxBytesPerSecond: speedCap })).returns(),
 
   'models.planMove': call(named.extend(arrangement)).returns<StorePlan>(),
   /**
    * Spreads the model over exactly these drives, in the background: list one more to add it,
    * one fewer to retire it, or both to replace it. Only what no drive holds is fetched again.
+   * It takes the place of an unfinished move, and an unfinished install goes on after it.
    */
-  'models.move': call(named.extend(arrangement)).returns<ModelInfo>(),
+  'models.move': call(
+    named.extend({
+      ...arrangement,
+      /** The folders of drives that went missing while they were retiring, and are not to be waited for. */
+      giveUp: z.array(z.string()).optional(),
+      maxBytesPerSecond: speedCap.optional(),
+    }),
+  ).returns<ModelInfo>(),
+  /** Goes back to the drives from before the move, in the background. */
+  'models.cancelMove': call(named).returns(),
   'models.verify': call(named).returns<DamageReport, TaskProgress>(),
   /** `source` says where the checkpoint is now, if it has moved. */
   'models.repair': call(named.extend({ source: modelSource.optional() })).returns<

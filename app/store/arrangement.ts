@@ -107,7 +107,7 @@ export async function arrange(
     id: id ?? randomUUID(),
     folder: folders[drive]!,
     bytesPerSecond: speeds[drive]!,
-    capBytes,
+    capBytes: capBytes ?? undefined,
     share: summary.drives[drive]!.share,
     retiring: false,
   }));

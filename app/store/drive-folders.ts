@@ -3,8 +3,8 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { excludeFromBackups } from '../drives/backups';
 import { onDrive } from '../drives/errors';
-import { syncFolder } from '../base/files';
-import { MANIFEST, markerOf, STORE_ENDING, type StoreDrive } from './manifest';
+import { syncFolder, writeDurably } from '../base/files';
+import { MANIFEST, markerOf, metadataFiles, STORE_ENDING, type StoreDrive } from './manifest';
 import { deleteFiles, deleteIfEmpty, deleteStaging, isContent, isMarker } from './own-files';
 import type { Store } from './store';
 
@@ -30,6 +30,22 @@ export async function claimFolder(store: Store, drive: StoreDrive): Promise<void
   });
   store.see(drive, drive.folder);
   await excludeFromBackups(folder);
+}
+
+/** Gives these drives the tables and text files that they lack. False if one has no good copy. */
+export async function spreadMetadata(store: Store, drives: StoreDrive[]): Promise<boolean> {
+  let isComplete = true;
+  for (const drive of drives) {
+    const files = new Map<string, Buffer>();
+    for (const [name, hash] of metadataFiles(store.manifest)) {
+      if (await store.readCopy(drive, name, hash)) continue;
+      const content = await store.findMetadata(name);
+      if (content) files.set(name, content);
+      else isComplete = false;
+    }
+    await store.write(drive, (folder) => writeDurably(folder, files));
+  }
+  return isComplete;
 }
 
 /** Deletes what we wrote on a drive. Its marker goes last, so that a crash leaves it findable. */

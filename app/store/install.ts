@@ -49,6 +49,20 @@ export async function createStore(store: Store, textFiles: Map<string, Buffer>):
   await store.commit({}, textFiles);
 }
 
+/** For a model with no drive left: begins its install anew, on other drives. */
+export async function installAgain(
+  store: Store,
+  inspection: Inspection,
+  arrangement: Arrangement,
+  signal: AbortSignal,
+): Promise<void> {
+  const { name, folder } = store.manifest;
+  const textFiles = await inspection.checkpoint.textFiles(signal);
+  const { manifest } = describeStore(name, inspection, textFiles, arrangement);
+  for (const drive of manifest.drives) await claimFolder(store, drive);
+  await store.commit({ ...manifest, folder, movingFrom: undefined }, textFiles);
+}
+
 class Installer {
   private readonly staging: Staging;
   private readonly workers = new BlobWorkers();

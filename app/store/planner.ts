@@ -18,6 +18,8 @@ export interface PlanRequest {
   textBytes: number;
   /** Downloaded shards, which wait on the roomiest drive. */
   stagingBytes: number;
+  /** Where they wait instead, once an install has begun to put them there. */
+  stagingDrive?: number;
   /** A move holds one layer twice. */
   moving: boolean;
 }
@@ -117,7 +119,7 @@ export function planStore(request: PlanRequest): Plan {
     throw new Error(`${copies} copies need ${Math.ceil(copies)} drives, not ${drives.length}.`);
   }
   const available = drives.map((drive) => drive.availableBytes);
-  const stagingDrive = available.indexOf(Math.max(...available));
+  const stagingDrive = request.stagingDrive ?? available.indexOf(Math.max(...available));
   const metadata = metadataBytes(request);
   const reserved = drives.map((_, drive) => metadata + (drive === stagingDrive ? stagingBytes : 0));
   const spare = available.map((bytes, drive) => bytes - reserved[drive]!);

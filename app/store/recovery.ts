@@ -71,12 +71,8 @@ export class Recovery {
     return { data, fetched };
   }
 
-  private async fetch(
-    blob: StoredBlob,
-    chunks: number[],
-    data: Buffer,
-    scratch: Scratch,
-  ): Promise<void> {
+  /** Puts these chunks in `data` from the checkpoint, and rejects if they are not the same. */
+  async fetch(blob: StoredBlob, chunks: number[], data: Buffer, scratch: Scratch): Promise<void> {
     const checkpoint = await this.openCheckpoint();
     const ranges = rangesOf(chunks, blob.chunkBytes);
     const built = await this.build(checkpoint, blob, ranges, scratch);

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { readFile, rm, stat } from 'node:fs/promises';
+import { open, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sum } from '../base/numbers';
+import { range, sum } from '../base/numbers';
 import type { Checkpoint } from '../checkpoint/checkpoint';
 import type { Span } from '../checkpoint/recipes';
-import { seal, unseal, writeDurably } from '../base/files';
+import { readFully, seal, unseal, writeDurably } from '../base/files';
 import type { StoreDrive } from './manifest';
-import { STAGING } from './own-files';
+import { deleteFiles, STAGING } from './own-files';
 import type { Store } from './store';
 import type { Work } from './work';
 
@@ -20,6 +20,7 @@ export function stagingBytes({ source, shardBytes }: Checkpoint): number {
 export class Staging {
   private readonly drive: StoreDrive;
   private readonly closing = new AbortController();
+  private readonly fetchedAgain = new Map<string, Promise<string>>();
   private ahead: Promise<string> | undefined;
 
   constructor(
@@ -37,7 +38,9 @@ export class Staging {
       this.reach(shard, 0);
       return join(source.origin.folder, shards[shard]!);
     }
-    await this.inFolder((folder) => rm(join(folder, `shard-${shard - 1}`), { force: true }));
+    const done = range(shard).map((earlier) => `shard-${earlier}`);
+    await this.inFolder((folder) => deleteFiles(folder, (name) => done.includes(name)));
+    this.fetchedAgain.clear();
     const path = await (this.ahead ?? this.download(shard));
     this.ahead = shard + 1 < shards.length ? this.download(shard + 1) : undefined;
     // Its failure is reported when its turn comes.
@@ -50,23 +53,33 @@ export class Staging {
     return this.inFolder((folder) => writeDurably(folder, [[this.nameOf(span), seal(data)]]));
   }
 
+  /** A part that is damaged, or was on a drive that has been replaced, comes from its shard again. */
   async readCarried(span: Span, target: Uint8Array): Promise<void> {
-    const data = unseal(await this.inFolder((folder) => readFile(join(folder, this.nameOf(span)))));
-    if (!data) {
-      const location = this.store.locationOf(this.drive);
-      throw new Error(`The drive ${location} damaged a part of ${span.shard}. Install it anew.`);
-    }
-    target.set(data);
+    const data = await this.inFolder((folder) =>
+      readFile(join(folder, this.nameOf(span))).then(unseal, () => undefined),
+    );
+    if (data) return target.set(data);
+    const file = await open(await this.fetchAgain(span.shard));
+    await readFully(file, span.shard, span.offset, target).finally(() => file.close());
   }
 
   dropCarried(span: Span): Promise<void> {
-    return this.inFolder((folder) => rm(join(folder, this.nameOf(span))));
+    return this.inFolder((folder) => rm(join(folder, this.nameOf(span)), { force: true }));
   }
 
   /** Stops the download that runs ahead. What has arrived is kept. */
   async close(): Promise<void> {
     this.closing.abort();
     await Promise.allSettled([this.ahead]);
+  }
+
+  /** The whole shard, since only that has a hash. */
+  private async fetchAgain(name: string): Promise<string> {
+    const { source, shards } = this.checkpoint;
+    if (source.origin.kind === 'folder') return join(source.origin.folder, name);
+    const fetched = this.fetchedAgain.get(name) ?? this.download(shards.indexOf(name));
+    this.fetchedAgain.set(name, fetched);
+    return fetched;
   }
 
   private nameOf({ shard, offset }: Span): string {

@@ -40,6 +40,8 @@ export interface Sighting {
 export class Store {
   /** Called when the manifest has been replaced. */
   onChange: () => void = () => {};
+  /** Awaited after a commit, while the files that it has replaced can still be read. */
+  beforeSweep: () => Promise<void> = async () => {};
 
   /**
    * `sightings` are by drive id. A drive with none is expected where the manifest remembers it.
@@ -53,6 +55,11 @@ export class Store {
   /** Those that are written to. */
   get activeDrives(): StoreDrive[] {
     return this.manifest.drives.filter((drive) => !drive.retiring);
+  }
+
+  /** Those that an install or a move waits for. */
+  get neededDrives(): StoreDrive[] {
+    return this.manifest.drives.filter((drive) => !drive.givenUp);
   }
 
   get presentDrives(): StoreDrive[] {
@@ -171,7 +178,8 @@ export class Store {
   lossOf(what: string): Error {
     const present = this.presentDrives.map((drive) => this.locationOf(drive));
     if (present.length === 0) return this.absenceOf(this.manifest.drives);
-    return new Error(`${what} is damaged on ${present.join(', ')}. Repair the model.`);
+    const advice = this.manifest.install ? 'Remove it and install it again' : 'Repair the model';
+    return new Error(`${what} is damaged on ${present.join(', ')}. ${advice}.`);
   }
 
   async table(layer: number): Promise<LayerTable> {
@@ -208,15 +216,19 @@ export class Store {
   /**
    * The one way a store changes. New files reach every drive before any manifest names them, and
    * old ones go only when no manifest does, so each drive's manifest is true at every moment.
+   * A commit with no new files passes over missing drives, which catch up when they are back.
    */
   async commit(changes: Partial<Manifest>, newFiles = new Map<string, Buffer>()): Promise<void> {
     const next = { ...this.manifest, ...changes, generation: this.manifest.generation + 1 };
-    const drives = next.drives.filter((drive) => !drive.retiring);
+    const drives = next.drives.filter(
+      (drive) => !drive.retiring && (newFiles.size > 0 || this.isPresent(drive)),
+    );
     await inParallel(drives, (drive) =>
       this.write(drive, (folder) => writeDurably(folder, newFiles)),
     );
     await inParallel(drives, (drive) => this.writeManifest(drive, next));
     this.replace(next);
+    await this.beforeSweep();
     await this.sweep();
   }
 
@@ -226,13 +238,14 @@ export class Store {
     const weights = manifest.layers.map((layer) => layer?.weights);
     const used = new Set([MANIFEST, ...metadataFiles(manifest).keys(), ...weights]);
     const isSpare = (name: string): boolean => isContent(manifest, name) && !used.has(name);
-    await inParallel(this.activeDrives, (drive) =>
+    const drives = this.activeDrives.filter((drive) => this.isPresent(drive));
+    await inParallel(drives, (drive) =>
       this.write(drive, (folder) => deleteFiles(folder, isSpare)),
     );
   }
 
   /** A drive that we may not look at, as before macOS has the user's consent, only seems absent. */
-  private absenceOf(drives: StoreDrive[]): Error {
+  absenceOf(drives: StoreDrive[]): Error {
     for (const drive of drives) {
       try {
         accessSync(join(this.folderOf(drive), markerOf(drive)));

@@ -6,7 +6,7 @@ import { MAX_DRIVES, type ModelSource } from '../../protocol/models';
 import { describeDamage, describeModel, describePlan, followTask, showTask } from '../model-output';
 import { collectPaths, numberParser, parsePath, parseSize } from '../options';
 import { printNote, printResult } from '../output';
-import { withSession, type Session } from '../session';
+import { shareHubToken, withSession } from '../session';
 import { addMoveCommands } from './model-drives';
 
 interface InstallOptions {
@@ -26,12 +26,6 @@ function parseSource(text: string): ModelSource {
 
 function collectSizes(text: string, earlier: number[] = []): number[] {
   return [...earlier, parseSize(text)];
-}
-
-/** The app does not see this terminal's environment. */
-async function shareHubToken({ client, attached }: Session): Promise<void> {
-  const token = process.env.HF_TOKEN;
-  if (attached && token) await client.call('system.setHubToken', { token });
 }
 
 function printWarnings(warnings: string[]): void {
@@ -100,10 +94,14 @@ function pause({ model: name }: { model: string }): Promise<void> {
   return withSession(({ client }) => client.call('models.pause', { name }));
 }
 
-function resume({ model: name }: { model: string }): Promise<void> {
+function resume(options: { model: string; from?: ModelSource; limit?: number }): Promise<void> {
+  const { model: name, from: source, limit: maxBytesPerSecond } = options;
   return withSession(async (session) => {
     await shareHubToken(session);
-    await session.client.call('models.resume', { name });
+    const { client, signal } = session;
+    if (maxBytesPerSecond !== undefined)
+      await client.call('models.capSpeed', { name, maxBytesPerSecond });
+    await client.call('models.resume', { name, source }, { signal });
     printResult(describeModel(await followTask(session, name)));
   });
 }
@@ -150,7 +148,10 @@ export function addModelsCommands(program: Command): void {
     .action(repair);
   addMoveCommands(onModel);
   onModel('pause', 'pause an install or a change of drives').action(pause);
-  onModel('resume', 'go on with an install or a change of drives').action(resume);
+  onModel('resume', 'go on with an install or a change of drives')
+    .option('--from <source>', 'where the checkpoint is now, if it has moved', parseSource)
+    .option('--limit <size>', 'a new speed limit, or 0 for none', parseSize)
+    .action(resume);
   program
     .command('adopt <dirs...>')
     .description('use models that were installed elsewhere, or find drives that have moved')

@@ -31,11 +31,11 @@ export function start(home = scratchFolder()) {
   return { home, context, models, call, stop, user, open, contents, task };
 }
 
-export async function installed({ count = 3, copies = 1 } = {}) {
+export async function installed({ count = 3, copies = 1, maxBytesPerSecond = 0 } = {}) {
   const host = start();
   const checkpoint = copyCheckpoint(decoderFixture('qwen3-moe'));
   const drives = makeDrives(count);
-  await host.call('install', { source: from(checkpoint), drives, copies });
+  await host.call('install', { source: from(checkpoint), drives, copies, maxBytesPerSecond });
   await host.call('wait');
   const move = (input) => host.call('move', input).then(() => host.call('wait'));
   return { ...host, checkpoint, drives, move, expected: await host.contents() };

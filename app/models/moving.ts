@@ -1,0 +1,67 @@
+import type { Inspection } from '../checkpoint/inspection';
+import type { Handlers } from '../protocol/contract';
+import type { modelsCalls } from '../protocol/models';
+import { installAgain } from '../store/install';
+import { beginMove, cancelMove } from '../store/move-goal';
+import { arrangeMove, newlyChosen } from '../store/move-plan';
+import { changeSource } from '../store/other-source';
+import { requireFit } from '../store/planner';
+import type { InstalledModel } from './installed-model';
+import type { Library } from './library';
+import type { Sources } from './sources';
+
+type MovingCall = `models.${'planMove' | 'move' | 'cancelMove' | 'resume'}`;
+
+/** The calls that set, change or take back a model's pending work. */
+export function movingHandlers(
+  library: Library,
+  sources: Sources,
+): Handlers<Pick<typeof modelsCalls, MovingCall>> {
+  const inspector =
+    ({ store }: InstalledModel, signal: AbortSignal): (() => Promise<Inspection>) =>
+    () =>
+      sources.recall(store.manifest.source, signal);
+
+  return {
+    'models.planMove': async (request, { signal }) => {
+      const model = library.get(request.name);
+      await model.refresh(newlyChosen(model.store, request.drives));
+      return (await arrangeMove(model.store, request, inspector(model, signal))).plan;
+    },
+
+    'models.move': async (request, { signal }) => {
+      const { name, drives, giveUp = [], maxBytesPerSecond } = request;
+      const model = library.get(name);
+      const { store } = model;
+      await model.redirect(signal, async (work) => {
+        await model.refresh(newlyChosen(store, drives));
+        const inspect = inspector(model, work.signal);
+        const arrangement = await arrangeMove(store, request, inspect);
+        requireFit(arrangement.plan);
+        work.signal.throwIfAborted();
+        if (store.presentDrives.length > 0) await beginMove(store, arrangement, giveUp);
+        else await installAgain(store, await inspect(), arrangement, work.signal);
+        if (maxBytesPerSecond !== undefined) model.update({ maxBytesPerSecond });
+      });
+      return model.info;
+    },
+
+    'models.cancelMove': async ({ name }, { signal }) => {
+      const model = library.get(name);
+      await model.redirect(signal, () => cancelMove(model.store));
+    },
+
+    'models.resume': async ({ name, source }, { signal }) => {
+      const model = library.get(name);
+      await model.refresh();
+      if (!source) return model.resume();
+      const open = sources.lazily(source, signal);
+      const checkpoint = await open();
+      await model.redirect(
+        signal,
+        (work) => changeSource(model.store, checkpoint, work.signal),
+        open,
+      );
+    },
+  };
+}
