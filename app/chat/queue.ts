@@ -101,10 +101,10 @@ export class TurnQueue {
     }
   }
 
-  /** Its model is being installed or moved, or lacks a drive. With no model it runs, and fails. */
+  /** Its model is being installed, or lacks a drive. With no model it runs, and fails. */
   private mustWait({ settings }: StoredTurn): boolean {
     const model = this.dependencies.models.list().find(({ name }) => name === settings.model);
-    return model !== undefined && (model.status !== 'ready' || !model.available);
+    return model !== undefined && (model.status === 'installing' || !model.available);
   }
 
   private async run(current: CurrentTurn): Promise<void> {

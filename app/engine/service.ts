@@ -98,6 +98,9 @@ export function startEngine(
   const idleUnloadMs = (): number => system.settings().idleUnloadMinutes * 60_000;
   const scheduler = new Scheduler({ loader, states, idleUnloadMs, log });
   const stopFollowing = followEvents(context, { system, scheduler, states, pressure });
+  models.yieldTo((name) =>
+    scheduler.runs.some(({ request }) => [request.model, system.settings().drafter].includes(name)),
+  );
 
   const baseBytes = (): number => scheduler.runner?.baseBytes() ?? processBytes();
 

@@ -19,7 +19,7 @@ export function NewChat(): ReactElement {
   const preferred = changes.model ?? localStorage.getItem(LAST_MODEL);
   const model = (
     models.find(({ name }) => name === preferred) ??
-    models.find(({ status, hasTokenizer }) => status === 'ready' && hasTokenizer) ??
+    models.find(({ status, hasTokenizer }) => status !== 'installing' && hasTokenizer) ??
     models[0]
   )?.name;
   const settings = useMemo(

@@ -59,7 +59,7 @@ export function PlanPicture(
             <LimitField
               label={`Space to use on ${folderName(drive.folder)}`}
               unit="GB"
-              initial={arrangement.drives[index]?.capBytes}
+              initial={arrangement.drives[index]?.capBytes ?? undefined}
               onChange={(capBytes) =>
                 onChange(withDrive(arrangement, { folder: drive.folder, capBytes }))
               }

@@ -76,7 +76,7 @@ function Form({ models }: { models: string[] }): ReactElement {
 
 export function NewJob(): ReactElement {
   const models = useModels()
-    .filter(({ status, hasTokenizer }) => status === 'ready' && hasTokenizer)
+    .filter(({ status, hasTokenizer }) => status !== 'installing' && hasTokenizer)
     .map(({ name }) => name);
   return (
     <Page title="New job">
