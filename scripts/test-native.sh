@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the engine for each named target and runs its tests there.
-#   host      this machine
+#   host      this machine, with the GPU module on a stand-in for Metal
 #   neon      Arm, under qemu as a processor with no more than an M1's instructions
 #   address   AddressSanitizer and UndefinedBehaviorSanitizer
 #   thread    ThreadSanitizer
@@ -26,7 +26,7 @@ build_sanitized() {
 
 # Under the command given, if any. CI that has the reference files allows no skip.
 run_tests() {
-  "$@" "$folder/native_tests" --gtest_brief=1 | tee "$folder/tests.log"
+  "$@" "$folder/${program:-native_tests}" --gtest_brief=1 | tee "$folder/tests.log"
   if [[ ${CI:-} && ${TRIBUTARY_REFERENCE:-} ]] && grep -qE 'SKIPPED|DISABLED' "$folder/tests.log"; then
     echo "No test may skip in this CI." >&2
     return 1
@@ -50,6 +50,11 @@ for target in "$@"; do
     host)
       build_tests build
       run_tests
+      # The folder is missing where ggml has no libraries, and CI must not pass by skipping.
+      if [[ -d $folder/Release/gpu || ${CI:-} ]]; then
+        build "$folder" gpu_tests
+        program=gpu_tests run_tests
+      fi
       ;;
     neon)
       build_tests .cache/native/neon --toolchain "$PWD/native/toolchains/linux-arm64.cmake"

@@ -32,7 +32,7 @@ std::vector<Span> runsOf(const ggml_tensor& tensor) {
 }
 
 bool overlap(const ggml_tensor& tensor, Span span) {
-  return span.size() > 0 && extentOf(tensor).meets(span) &&
+  return extentOf(tensor).meets(span) &&
          std::ranges::any_of(runsOf(tensor), [&](Span run) { return run.meets(span); });
 }
 

@@ -3,6 +3,7 @@
 
 #include <ggml.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -13,7 +14,7 @@ struct Span {
 
   size_t size() const { return end - begin; }
   bool holds(Span other) const { return begin <= other.begin && other.end <= end; }
-  bool meets(Span other) const { return begin < other.end && other.begin < end; }
+  bool meets(Span other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
 };
 
 // From a tensor's first byte to its last, with the gaps that its strides leave.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/fail.h"
+#include "support/region.h"
 
 namespace tributary::metal {
 namespace {
@@ -22,8 +23,6 @@ bool isWeight(ggml_type type) {
 
 bool isSingleOrHalf(ggml_type type) { return among(type, {GGML_TYPE_F32, GGML_TYPE_F16}); }
 
-int64_t piecesOf(int64_t count, int64_t piece) { return (count + piece - 1) / piece; }
-
 size_t halfCopyBytes(const ggml_tensor& tensor) {
   return GGML_PAD(ggml_nelements(&tensor) * sizeof(ggml_fp16_t), 16);
 }
@@ -32,17 +31,17 @@ std::string productShader(const ggml_tensor& node) {
   const ggml_tensor &weights = *node.src[0], &rows = *node.src[1];
   const std::string batches =
       concatenate(rows.ne[2], '/', weights.ne[2], ' ', rows.ne[3] / weights.ne[3]);
-  const int64_t width = weights.ne[0], count = rows.ne[1];
+  const size_t width = weights.ne[0], count = rows.ne[1];
   if (isTiled(node)) {
     return concatenate(batches, " tiled ", width % 32 == 0,
                        node.ne[0] % 64 == 0 && count % 32 == 0);
   }
   if (width % 128 == 0 && count > 1) {
-    return concatenate(batches, " few ", count > 5 ? piecesOf(count, 2) : count);
+    return concatenate(batches, " few ", count > 5 ? divideUp(count, 2) : count);
   }
   return concatenate(
       batches, " one ",
-      ggml_is_quantized(weights.type) ? 0 : std::min<int64_t>(4, piecesOf(width, 128)));
+      ggml_is_quantized(weights.type) ? 0 : std::min<size_t>(4, divideUp(width, 128)));
 }
 
 std::string attentionShader(const ggml_tensor& node) {
@@ -136,8 +135,8 @@ size_t scratchBytes(const ggml_tensor& node) {
       lastTile + partialSums + halfCopyBytes(keys) + (valuesInKeys ? 0 : halfCopyBytes(values));
   if (const ggml_tensor* mask = node.src[3]) {
     const int64_t tiles =
-        isTiled(node) ? piecesOf(queries.ne[1], kTileQueries) * piecesOf(mask->ne[0], kTileKeys)
-                      : queries.ne[1] * piecesOf(mask->ne[0], kVectorKeys);
+        isTiled(node) ? divideUp(queries.ne[1], kTileQueries) * divideUp(mask->ne[0], kTileKeys)
+                      : queries.ne[1] * divideUp(mask->ne[0], kVectorKeys);
     bytes +=
         kTileKeys * ggml_nrows(mask) * sizeof(ggml_fp16_t) + GGML_PAD(tiles * planes(*mask), 32);
   }
