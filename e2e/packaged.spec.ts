@@ -32,7 +32,7 @@ test('the packaged app gives a first answer, and so does its command line', asyn
   await test.step('from first launch to an answer', async () => {
     const hub = await StandInHub.start(filesOf(tinyCheckpoint));
     hub.repository = STARTER_MODEL;
-    const page = await app.launch({ HF_ENDPOINT: hub.address() }, executable);
+    const page = await app.launch(hub.environment(), executable);
     await button(page, 'Install the starter model').click();
     await button(page, 'Start chatting').click();
     hub.stop();

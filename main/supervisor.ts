@@ -1,6 +1,7 @@
 import {
   app,
   MessageChannelMain,
+  session,
   utilityProcess,
   type MessagePortMain,
   type UtilityProcess,
@@ -26,6 +27,11 @@ function killOutright({ pid }: UtilityProcess): void {
   } catch {
     // It has just ended by itself.
   }
+}
+
+async function sendProxies(child: UtilityProcess, origin: string): Promise<void> {
+  const proxies = await session.defaultSession.resolveProxy(origin).catch(() => 'DIRECT');
+  child.postMessage({ type: 'proxies', origin, proxies } satisfies SupervisorMessage);
 }
 
 /** Keeps the utility process that hosts the services running. */
@@ -85,6 +91,7 @@ export class Supervisor extends EventEmitter<{ status: [EngineStatus] }> {
     child.on('spawn', () => log(`The engine started as process ${child.pid}`));
     child.on('message', (message: UtilityMessage) => {
       if (message.type === 'ready') return this.setStatus({ state: 'running' });
+      if (message.type === 'find-proxies') return void sendProxies(child, message.origin);
       lastWord ??= message;
       killOutright(child);
     });

@@ -1,4 +1,6 @@
 import type { MessagePortMain } from 'electron';
+import { EventEmitter, once } from 'node:events';
+import { useSystemProxies } from '../app/download/proxy';
 import { openBackend, type Backend } from '../app/host/backend';
 import { prepareHome } from '../app/host/home';
 import { describeForLog } from '../app/host/log';
@@ -18,6 +20,14 @@ function fail(error: unknown): void {
 }
 
 let backend: Backend | undefined;
+const proxiesByOrigin = new EventEmitter<Record<string, [string]>>();
+
+/** Only the main process can ask Chromium, which knows the system's settings. */
+async function findProxies(origin: string): Promise<string> {
+  tell({ type: 'find-proxies', origin });
+  const [proxies] = (await once(proxiesByOrigin, origin)) as [string];
+  return proxies;
+}
 
 async function stop(): Promise<void> {
   await backend?.stop();
@@ -28,10 +38,13 @@ async function handle(message: SupervisorMessage, port?: MessagePortMain): Promi
   switch (message.type) {
     case 'start':
       setHubToken(message.hubToken);
+      useSystemProxies(findProxies);
       backend = await openBackend(prepareHome(), () => tell({ type: 'handover' }));
       return tell({ type: 'ready' });
     case 'connect':
       return backend?.serve(portChannel(port!));
+    case 'proxies':
+      return void proxiesByOrigin.emit(message.origin, message.proxies);
     case 'stop':
       return stop();
   }

@@ -67,3 +67,10 @@ export function hubFailure(response: Response, subject: Subject, hasToken: boole
   }
   return new Error(refusalReason(response, subject, hasToken));
 }
+
+/** `fetch` wraps the reason in errors that say only that it failed. */
+export function networkReason(error: unknown): string {
+  const { cause, code, syscall, message } = error as NodeJS.ErrnoException;
+  if (cause) return networkReason(cause);
+  return (syscall || !message ? code : undefined) ?? message;
+}

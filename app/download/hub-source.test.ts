@@ -3,6 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
+import { range } from '../base/numbers';
+import { inParallel } from '../base/parallel';
 import { scratchFolder } from '../testing/folders';
 import { requestedWait } from './errors';
 import { openHubSource, parseRepository } from './hub-source';
@@ -212,6 +214,14 @@ describe('a range', () => {
     hub.expireLinks();
     await source.readRange(SHARD, 16, Buffer.alloc(8), signal);
     expect(links()).toBe(2);
+  });
+
+  it('shares one link and a few connections with the ranges read beside it', async () => {
+    const { hub, source } = await prepare();
+    await inParallel(range(40), (at) => source.readRange(SHARD, at, Buffer.alloc(200_000), signal));
+    expect(hub.log.filter(({ kind }) => kind === 'resolve')).toHaveLength(1);
+    expect(hub.log.filter(isShard)).toHaveLength(40);
+    expect(hub.storageConnections).toBeLessThan(10);
   });
 
   it('is the right bytes whatever the server makes of it', async () => {

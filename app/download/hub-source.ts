@@ -31,7 +31,10 @@ export async function openHubSource(
   const pinned = { repository, revision: await pinRevision(settings(), named, signal) };
   const listing = [...(await listFiles(settings(), pinned, signal)).values()];
   const remotes = new Map(
-    listing.map((file) => [file.name, new RemoteFile(settings, pinned, file)]),
+    listing.map((file) => [
+      file.name,
+      new RemoteFile(settings, { ...pinned, file: file.name }, file),
+    ]),
   );
 
   function remote(name: string): RemoteFile {

@@ -34,15 +34,15 @@ function getJson<Shape>(
   schema: z.ZodType<Shape>,
 ): Promise<{ value: Shape; next: string | undefined }> {
   const attempt = (): Promise<{ value: Shape; next: string | undefined }> =>
-    request(settings, wanted, async ({ response, body }) => {
+    request(settings, wanted, async ({ url, response, body }) => {
       try {
         const [next] = LinkHeader.parse(response.headers.get('link') ?? '').rel('next');
         const value = schema.parse(await json(body));
-        return { value, next: next && new URL(next.uri, response.url).href };
+        return { value, next: next && new URL(next.uri, url).href };
       } catch (error) {
         if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
         // Such as the sign-in page of a hotel's network.
-        throw new TransientError(`${new URL(response.url).host} did not answer as the Hub does.`);
+        throw new TransientError(`${url.host} did not answer as the Hub does.`);
       }
     });
   return withRetries(attempt, wanted.signal);

@@ -1,12 +1,13 @@
+import { Mutex } from '../base/mutex';
 import type { Transfer } from '../checkpoint/source';
 import { TransientError, type Subject } from './errors';
 import type { HubFile } from './listing';
-import { isOnHub, request, type Reply } from './request';
+import { request, type Reply } from './request';
 import { withRetries } from './retry';
 import type { HubSettings } from './settings';
 
 /** From `start` up to, but not including, `end`. */
-interface Range {
+export interface ByteRange {
   start: number;
   end: number;
 }
@@ -15,8 +16,11 @@ export type Sink = (bytes: Uint8Array) => void | Promise<void>;
 
 /** One file at a pinned revision, read by ranges. */
 export class RemoteFile {
+  /** Whether the server answered the last request for a range with the whole file. */
+  ignoresRanges = false;
   /** The Hub counts each link that it signs against the rate limit, so one is kept while it works. */
-  private signedLink: string | undefined;
+  private link: string | undefined;
+  private readonly resolving = new Mutex();
 
   constructor(
     private readonly settings: () => HubSettings,
@@ -25,17 +29,19 @@ export class RemoteFile {
   ) {}
 
   /** Gives `sink` each byte of the range once and in order, over as many connections as it takes. */
-  async stream({ start, end }: Range, transfer: Transfer, sink: Sink): Promise<void> {
+  async stream({ start, end }: ByteRange, transfer: Transfer, sink: Sink): Promise<void> {
     let position = start;
     const receive = async (reply: Reply): Promise<void> => {
       let offset = this.offsetOf(reply.response, position);
+      this.ignoresRanges = reply.response.status === 200;
       for await (const piece of reply.body) {
         const wanted = piece.subarray(position - offset, end - offset);
         await sink(wanted);
         position += wanted.length;
         offset += piece.length;
         await transfer.onBytes(piece.length);
-        if (offset >= end) break;
+        // A reply that is read to its end leaves its connection open for the next.
+        if (offset > end) break;
       }
       if (position < end) throw new TransientError(`${this.listed.name} arrived cut short.`);
     };
@@ -58,27 +64,30 @@ export class RemoteFile {
   }
 
   private async fetch(
-    { start, end }: Range,
+    { start, end }: ByteRange,
     signal: AbortSignal,
     receive: (reply: Reply) => Promise<void>,
   ): Promise<void> {
-    const settings = this.settings();
-    const { repository, revision } = this.subject;
-    const { name } = this.listed;
-    const url =
-      this.signedLink ??
-      `${settings.endpoint}/${repository}/resolve/${revision}/${encodeURIComponent(name)}`;
-    const subject = { ...this.subject, file: name };
+    const url = await this.resolving.run(async () => (this.link ??= await this.resolve(signal)));
     const headers = { range: `bytes=${start}-${end - 1}` };
+    let answered = false;
     try {
-      await request(settings, { url, subject, headers, signal }, (reply) => {
-        if (!isOnHub(new URL(reply.response.url), settings)) this.signedLink = reply.response.url;
+      await request(this.settings(), { url, subject: this.subject, headers, signal }, (reply) => {
+        answered = true;
         return receive(reply);
       });
-    } catch (error) {
-      this.signedLink = undefined;
-      throw error;
+    } finally {
+      if (!answered && !signal.aborted && this.link === url) this.link = undefined;
     }
+  }
+
+  /** Names no range, as a link that is signed for one is refused for any other. */
+  private resolve(signal: AbortSignal): Promise<string> {
+    const { subject } = this;
+    const settings = this.settings();
+    const path = `${subject.repository}/resolve/${subject.revision}/${encodeURIComponent(this.listed.name)}`;
+    const wanted = { url: `${settings.endpoint}/${path}`, subject, signal, locating: true };
+    return request(settings, wanted, ({ url }) => Promise.resolve(url.href));
   }
 
   /** Where in the file a reply's body begins. A server may ignore the range and send it all. */

@@ -1,4 +1,5 @@
-import { hubFailure, requestedWait, TransientError, type Subject } from './errors';
+import { hubFailure, networkReason, requestedWait, TransientError, type Subject } from './errors';
+import { fetchThrough, proxyFor } from './proxy';
 import type { HubSettings } from './settings';
 
 const MAX_REDIRECTS = 10;
@@ -7,11 +8,14 @@ export interface HubRequest {
   url: string;
   subject: Subject;
   headers?: Record<string, string>;
+  /** Only finds where the Hub sends it, and fetches nothing. */
+  locating?: boolean;
   signal: AbortSignal;
 }
 
 export interface Reply {
-  /** Its `url` is where the redirects led. */
+  /** Where the redirects led. */
+  url: URL;
   response: Response;
   body: AsyncIterable<Uint8Array>;
 }
@@ -21,6 +25,7 @@ class Exchange {
   private readonly connection = new AbortController();
   private readonly abort = (): void => this.connection.abort();
   private url: URL;
+  private proxy: URL | undefined;
 
   constructor(
     private readonly settings: HubSettings,
@@ -37,21 +42,26 @@ class Exchange {
 
   async open(): Promise<Reply> {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      this.proxy = await proxyFor(this.url);
       const response = await this.timed(this.send());
-      if (response.ok) return { response, body: this.read(response) };
+      if (response.ok) return { url: this.url, response, body: this.read(response) };
       const location = response.headers.get('location');
       if (response.status >= 400 || !location) throw this.failure(response);
       await this.timed(response.arrayBuffer());
       this.url = new URL(location, this.url);
+      if (this.request.locating && !isOnHub(this.url, this.settings)) {
+        return { url: this.url, response, body: this.read(response) };
+      }
     }
     throw new Error(`${this.url.host} keeps redirecting ${this.request.subject.repository}.`);
   }
 
   private send(): Promise<Response> {
     const { token } = this.settings;
-    const headers = new Headers({ 'user-agent': 'tributary', ...this.request.headers });
-    if (token && isOnHub(this.url, this.settings)) headers.set('authorization', `Bearer ${token}`);
-    return fetch(this.url, { headers, redirect: 'manual', signal: this.connection.signal });
+    const method = this.request.locating ? 'HEAD' : 'GET';
+    const headers: Record<string, string> = { 'user-agent': 'tributary', ...this.request.headers };
+    if (token && isOnHub(this.url, this.settings)) headers.authorization = `Bearer ${token}`;
+    return fetchThrough(this.proxy, this.url, { method, headers, signal: this.connection.signal });
   }
 
   private failure(response: Response): Error {
@@ -80,9 +90,8 @@ class Exchange {
       this.request.signal.throwIfAborted();
       const { host } = this.url;
       if (this.connection.signal.aborted) throw new TransientError(`${host} stopped answering.`);
-      const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
-      const reason = cause?.code ?? cause?.message ?? message;
-      throw new TransientError(`Could not reach ${host} (${reason}). Check the network.`);
+      const advice = `Check the network${this.proxy ? ` and the proxy ${this.proxy.host}` : ''}.`;
+      throw new TransientError(`Could not reach ${host} (${networkReason(error)}). ${advice}`);
     } finally {
       clearTimeout(timer);
     }
@@ -90,7 +99,7 @@ class Exchange {
 }
 
 /** The token goes to this scheme, host and port alone. */
-export function isOnHub(url: URL, { endpoint }: HubSettings): boolean {
+function isOnHub(url: URL, { endpoint }: HubSettings): boolean {
   return url.origin === new URL(endpoint).origin;
 }
 

@@ -9,6 +9,7 @@ import { onDrive } from '../drives/errors';
 import { startHash } from '../checkpoint/file-hash';
 import type { Transfer } from '../checkpoint/source';
 import type { HubFile } from './listing';
+import { streamInParts } from './parts';
 import type { RemoteFile, Sink } from './remote-file';
 
 /** Damage in transit rarely repeats, and each try can download 16 GB, so there are few. */
@@ -86,7 +87,7 @@ export function downloadWhole(remote: RemoteFile, path: string, transfer: Transf
   async function fetchRest(hash: Hash): Promise<void> {
     const start = await hashExisting(path, size, hash, transfer.signal);
     await append(path, (write) =>
-      remote.stream({ start, end: size }, transfer, (bytes) => {
+      streamInParts(remote, { start, end: size }, transfer, (bytes) => {
         hash.update(bytes);
         return write(bytes);
       }),

@@ -21,7 +21,8 @@ export const shellCalls = {
   restartEngine: call(z.void()).returns(),
   /** Pickers resolve to nothing when they are cancelled. */
   pickFiles: call(picker.extend({ filters })).returns<string[]>(),
-  pickFolders: call(picker).returns<string[]>(),
+  /** With `drives` it opens among the mounted volumes. */
+  pickFolders: call(picker.extend({ drives: z.boolean().optional() })).returns<string[]>(),
   pickSavePath: call(z.object({ title, defaultName: z.string().max(1000), filters })).returns<
     string | null
   >(),
@@ -54,5 +55,10 @@ export type Bridge = {
 
 /** Between the supervisor and the utility process. `connect` comes with a MessagePort. */
 export type SupervisorMessage =
-  { type: 'start'; hubToken: string | null } | { type: 'connect' | 'stop' };
-export type UtilityMessage = { type: 'ready' | 'handover' } | { type: 'failed'; reason: string };
+  | { type: 'start'; hubToken: string | null }
+  | { type: 'connect' | 'stop' }
+  | { type: 'proxies'; origin: string; proxies: string };
+export type UtilityMessage =
+  | { type: 'ready' | 'handover' }
+  | { type: 'failed'; reason: string }
+  | { type: 'find-proxies'; origin: string };

@@ -8,6 +8,12 @@ import { join } from 'node:path';
 export const REPOSITORY = 'tributary/tiny';
 export const COMMIT = '0123456789abcdef0123456789abcdef01234567';
 
+const NO_PROXY_VARIABLES = Object.fromEntries(
+  ['http_proxy', 'https_proxy', 'all_proxy', 'no_proxy']
+    .flatMap((name) => [name, name.toUpperCase()])
+    .map((name) => [name, undefined]),
+);
+
 export interface Logged {
   /** `storage` is the other host, which serves large files through signed links. */
   host: 'hub' | 'storage';
@@ -41,6 +47,8 @@ export class StandInHub {
   readonly log: Logged[] = [];
   repository = REPOSITORY;
   pageSize = 1000;
+  /** How many have been opened to the storage host. */
+  storageConnections = 0;
   /** Makes the model gated: only this token may fetch its files. */
   requiredToken: string | undefined;
   /** Asked about every request. */
@@ -56,6 +64,7 @@ export class StandInHub {
 
   static async start(files: Map<string, Buffer>): Promise<StandInHub> {
     const hub = new StandInHub(files);
+    hub.servers.storage.on('connection', () => hub.storageConnections++);
     for (const server of Object.values(hub.servers)) {
       await once(server.listen(0, '127.0.0.1'), 'listening');
     }
@@ -64,6 +73,11 @@ export class StandInHub {
 
   address(host: Logged['host'] = 'hub'): string {
     return `http://127.0.0.1:${(this.servers[host].address() as AddressInfo).port}`;
+  }
+
+  /** Points a process at this Hub, past any proxy that the machine has. */
+  environment(): NodeJS.ProcessEnv {
+    return { HF_ENDPOINT: this.address(), HF_TOKEN: undefined, ...NO_PROXY_VARIABLES };
   }
 
   /** Meets the next `times` matching requests with the fault. Returns how many have met it. */
@@ -105,25 +119,33 @@ export class StandInHub {
     if (logged.kind === 'revision') return void response.end(JSON.stringify({ sha: COMMIT }));
     if (logged.kind === 'listing') return this.sendPage(url, response);
     if (!this.files.has(logged.file!)) return refuse(404, 'EntryNotFound');
-    if (host === 'storage' && url.search !== `?signature=${this.signature}`) {
-      return void response.writeHead(403).end('Request has expired');
-    }
+    if (host === 'storage' && !this.honours(url, request))
+      return void response.writeHead(403).end();
     if (host === 'hub' && this.requiredToken) {
       if (logged.authorization !== `Bearer ${this.requiredToken}`) return refuse(401, 'GatedRepo');
     }
     if (logged.kind === 'content') return this.sendContent(logged, fault, response);
-    const location = `${this.address('storage')}${url.pathname}?signature=${this.signature}`;
-    response.writeHead(302, { location }).end();
+    if (!isLarge(logged.file!)) return void response.end();
+    const link = new URL(`${url.pathname}?signature=${this.signature}`, this.address('storage'));
+    if (request.headers.range) link.searchParams.set('range', request.headers.range);
+    response.writeHead(302, { location: link.href }).end();
+  }
+
+  /** A link expires, takes only GET, and is bound to the range that it was resolved with, if any. */
+  private honours({ searchParams }: URL, { method, headers: { range } }: IncomingMessage): boolean {
+    const isCurrent = searchParams.get('signature') === `${this.signature}`;
+    return isCurrent && method === 'GET' && (searchParams.get('range') ?? range) === range;
   }
 
   private describe(
     host: Logged['host'],
     action: string | undefined,
     file: string,
-    { headers: { range, authorization } }: IncomingMessage,
+    { method, headers: { range, authorization } }: IncomingMessage,
   ): Logged {
     if (!file) return { host, authorization, kind: action === 'tree' ? 'listing' : 'revision' };
-    if (host === 'hub' && isLarge(file)) return { host, authorization, kind: 'resolve', file };
+    if (method === 'HEAD' || (host === 'hub' && isLarge(file)))
+      return { host, authorization, kind: 'resolve', file };
     const [, first, last] = /^bytes=(\d+)-(\d+)$/.exec(range ?? '')!;
     return { host, authorization, kind: 'content', file, start: +first!, end: +last! + 1 };
   }
