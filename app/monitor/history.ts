@@ -1,20 +1,30 @@
 import { RANGES, type Range } from '../protocol/monitor';
-import { addFields, merge, type Sample, type Tokens } from './sample';
+import { addFields, emptySample, merge, type Sample, type Tokens } from './sample';
 
 /** A timer that fires a moment early must still end a point. */
 const SLACK_MS = 100;
 
+export type SamplesByRange = Record<Range, Sample[]>;
+
+/** Keeps what is still in range, and adds empty points for the time since, when nothing ran. */
+function continued(samples: Sample[], range: Range, time: number): Sample[] {
+  const { seconds, pointSeconds } = RANGES[range];
+  const kept = samples.filter(({ end }) => end > time - seconds * 1000 && end <= time);
+  for (let start = kept.at(-1)?.end ?? time; start < time; start += pointSeconds * 1000) {
+    kept.push(emptySample(start, Math.min(time, start + pointSeconds * 1000)));
+  }
+  return kept;
+}
+
 /** Every range's points. Coarser ones reach further back, so the size never grows. */
 export class History {
-  private readonly ranges: Record<Range, Sample[]> = {
-    minute: [],
-    tenMinutes: [],
-    hour: [],
-    night: [],
-  };
+  readonly ranges: SamplesByRange = { minute: [], tenMinutes: [], hour: [], night: [] };
 
-  samples(range: Range): Sample[] {
-    return this.ranges[range];
+  /** Goes on at `time` from what an earlier process recorded. */
+  constructor(time: number, earlier: Partial<SamplesByRange> = {}) {
+    for (const range of Object.keys(RANGES) as Range[]) {
+      this.ranges[range] = continued(earlier[range] ?? [], range, time);
+    }
   }
 
   add(sample: Sample): void {

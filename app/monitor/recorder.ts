@@ -46,13 +46,13 @@ function growth(now: Counters, before?: Counters): Pick<Sample, 'experts' | 'spe
 
 /** Turns the engine's running totals into history. */
 export class Recorder {
-  private readonly history = new History();
   private latest: Sample;
   private uncreditedSince: number;
 
   constructor(
     private snapshot: EngineSnapshot,
     time: number,
+    private readonly history = new History(time),
   ) {
     this.latest = emptySample(time);
     this.uncreditedSince = time;
@@ -78,7 +78,7 @@ export class Recorder {
 
   view(range: Range): MonitorView {
     const { loaded } = this.snapshot;
-    const samples = this.history.samples(range);
+    const samples = this.history.ranges[range];
     const timed = this.recent(({ spent }) => sum(Object.values(spent)) > 0);
     const { tokens } = this.recent((sample) => sample.tokens.seconds > 0);
     return {
@@ -105,7 +105,7 @@ export class Recorder {
 
   /** The last few points that count, with only the drives in use now, as they are now. */
   private recent(counts: (sample: Sample) => boolean): Sample {
-    const merged = mergeAll(this.history.samples('minute').filter(counts).slice(-RECENT_POINTS));
+    const merged = mergeAll(this.history.ranges.minute.filter(counts).slice(-RECENT_POINTS));
     const drives = this.latest.drives.map((drive) => ({
       ...drive,
       work: merged.drives.find(({ folder }) => folder === drive.folder)?.work ?? NO_DRIVE_WORK,

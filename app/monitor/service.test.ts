@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { sum } from '../base/numbers';
+import { startWithTiny } from '../chat/testing/chat';
 import { runCli } from '../cli/testing/cli';
 import { startTestHost } from '../host/testing/host';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
+import { loadHistory } from './saved-history';
 
 const IO_ACCOUNT = '/proc/self/io';
 
@@ -44,4 +46,24 @@ test('chart totals agree with the operating system’s count of bytes read', asy
   const counted = bytesReadByProcess() - countedBefore;
   expect(charted).toBeGreaterThan(1e6);
   expect(Math.abs(charted / counted - 1)).toBeLessThan(0.05);
+});
+
+test('the night is still there after a restart, and is saved as it goes', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { home, client, context, stop } = await startWithTiny();
+  const request = { model: 'tiny', input: { ids: [11, 22, 33] }, maxTokens: 5, limits: {} };
+  const reply = () => client.call('text.generate', { ...request, sampling: { temperature: 0 } });
+  const written = async (asked = client) =>
+    (await asked.call('monitor.view', { range: 'night' })).total.generatedTokens;
+
+  await reply();
+  await expect.poll(written).toBeCloseTo(5);
+  vi.advanceTimersByTime(60_000);
+  const { night } = loadHistory(context.database, Date.now()).ranges;
+  expect(sum(night.map(({ tokens }) => tokens.generated))).toBeCloseTo(5);
+
+  await reply();
+  await stop();
+  expect(await written((await startTestHost({ home })).client)).toBeCloseTo(10);
 });
