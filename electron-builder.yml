@@ -42,7 +42,7 @@ mac:
     - { target: dmg, arch: arm64 }
     - { target: zip, arch: arm64 }
   category: public.app-category.productivity
-  minimumSystemVersion: '13.0'
+  minimumSystemVersion: '14.0'
   darkModeSupport: true
   hardenedRuntime: true
   # Signing and notarising happen only with the credentials that docs/development.md lists.

@@ -1,5 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { filesOf, REPOSITORY, StandInHub } from '../app/download/testing/hub';
+import { startProxy } from '../app/download/testing/proxy';
 import { STARTER_MODEL } from '../app/protocol/models';
 import { ask, button, chooseEffort, configure, finished, lastAnswer } from './chat-page';
 import { expect, expectAccessible, makeDrives, screenshots, test, tinyCheckpoint } from './harness';
@@ -16,7 +17,7 @@ test('from first launch to an answer on four folders, and through a missing driv
 }) => {
   const drives = makeDrives(app);
   hub.requiredToken = 'hf_secret';
-  let page = await app.launch({ HF_ENDPOINT: hub.address(), HF_TOKEN: '' });
+  let page = await app.launch(hub.environment());
   const look = async (name: string) => {
     await expectAccessible(page);
     await screenshots(page, name);
@@ -39,6 +40,7 @@ test('from first launch to an answer on four folders, and through a missing driv
     await continueTo(page, 'Choose drives');
     await expect(button(page, 'Continue')).toBeDisabled();
     await addFolders(app, drives);
+    expect((await app.desktop()).pickerFolder).toMatch(/^\/(Volumes|media)$/);
     await expect(page.getByText('are on one disk')).toBeVisible();
     await look('drives');
     await continueTo(page, 'Measure their speed');
@@ -104,8 +106,15 @@ test('the starter installs in one click, through a pause, a restart and a closed
     file?.startsWith('model-00004') && end === hub.files.get(file)!.length
       ? { stallAfter: 1 }
       : undefined;
-  const env = { HF_ENDPOINT: hub.address(), HF_HUB_DOWNLOAD_TIMEOUT: '1' };
+  const env = { ...hub.environment(), HF_HUB_DOWNLOAD_TIMEOUT: '1' };
   let page = await app.launch(env);
+  // Chromium takes this in place of the system's settings. Loopback is exempt unless it is named.
+  const proxy = await startProxy(hub);
+  await app.evaluateInMain(
+    ({ session }, proxyRules) =>
+      session.defaultSession.setProxy({ proxyRules, proxyBypassRules: '<-loopback>' }),
+    proxy.host,
+  );
   await button(page, 'Install the starter model').click();
   await expect(page.getByText(/Installing · 3\.48 MB of 10\.6 MB/)).toBeVisible();
   await expect(page.getByRole('progressbar')).toHaveAttribute('aria-valuenow', /^32\./);
@@ -118,6 +127,9 @@ test('the starter installs in one click, through a pause, a restart and a closed
   await expect(button(page, 'Pause')).toBeVisible();
 
   await app.kill();
+  proxy.stop();
+  const proxied = new Set(proxy.log.map(({ target }) => target));
+  expect(proxied).toEqual(new Set([hub.address(), hub.address('storage')]));
   page = await app.launch(env);
   await expect(page.getByText(/Installing · /)).toBeVisible();
   await app.closeWindow();

@@ -59,10 +59,11 @@ test('joins a command that owns the data folder, shows its work, and takes over'
   const { host } = await attachOrHost(prepareHome(app.home), { resumesWork: false });
   await app.launch();
   const { emit } = host!.context;
+  expect(await app.desktop()).toMatchObject({ askedToNotify: false });
 
   emit('system.activities', [{ label: 'Installing', progress: 0.25 }]);
   await expect.poll(async () => (await app.desktop()).dockProgress.at(-1)).toBe(0.25);
-  expect(await app.desktop()).toMatchObject({ keepsAwake: true });
+  expect(await app.desktop()).toMatchObject({ keepsAwake: true, askedToNotify: true });
   await app.closeWindow();
   emit('system.activities', []);
   emit('system.notice', { title: 'Done', body: 'All of it', route: { screen: 'jobs' } });
@@ -72,6 +73,18 @@ test('joins a command that owns the data folder, shows its work, and takes over'
   expect((await app.desktop()).dockProgress.at(-1)).toBe(-1);
   await app.clickLastNotification();
   const page = await app.findWindow();
+  await expect(currentScreen(app)).toHaveText('Jobs');
+
+  // What macOS answers an unsigned app.
+  await app.goTo('Drives');
+  const dock = await app.evaluateInMain(({ app, desktop }) => {
+    desktop.notifications[0]!.emit('failed', {}, 'UNErrorDomain error 1');
+    const shown = { ...desktop.dockIcon, item: desktop.dockMenu!.items[0]!.label };
+    desktop.dockMenu!.items[0]!.click();
+    app.emit('browser-window-focus');
+    return { ...shown, badgeOnReturn: desktop.dockIcon.badge };
+  });
+  expect(dock).toEqual({ badge: '1', bounces: 1, item: 'Done', badgeOnReturn: '' });
   await expect(currentScreen(app)).toHaveText('Jobs');
 
   await host!.deserted();

@@ -1,16 +1,14 @@
-import { BaseWindow, nativeTheme, Notification, powerMonitor, powerSaveBlocker } from 'electron';
+import { BaseWindow, nativeTheme, powerMonitor, powerSaveBlocker } from 'electron';
 import { createClient, type Client } from '../app/protocol/client';
 import { errorMessage } from '../app/protocol/messages';
 import type { EngineStatus } from '../app/protocol/shell';
-import type { ActivityState, Notice, Route, Settings } from '../app/protocol/system';
+import type { ActivityState, Settings } from '../app/protocol/system';
 import type { HubToken } from './hub-token';
 import { log } from './log';
+import type { Notifier } from './notifier';
 import { portChannel } from './port-channel';
 import type { Supervisor } from './supervisor';
-import type { MainWindow } from './window';
 
-/** A notification that is collected as garbage no longer reports its click. */
-const KEPT_NOTIFICATIONS = 50;
 const NO_PROGRESS_BAR = -1;
 
 function logFailure(error: unknown): void {
@@ -26,11 +24,10 @@ export class Desktop {
   private client: Client | undefined;
   private blocker: number | undefined;
   private dockOwner: BaseWindow | undefined;
-  private notifications: Notification[] = [];
 
   constructor(
     private readonly supervisor: Supervisor,
-    private readonly window: MainWindow,
+    private readonly notifier: Notifier,
     private readonly hubToken: HubToken,
   ) {
     supervisor.on('status', (status) => this.follow(status));
@@ -49,14 +46,14 @@ export class Desktop {
     this.client = undefined;
     this.showActivities([]);
     if (status.state === 'stopped') {
-      this.notify({ title: 'Tributary’s engine keeps stopping', body: status.reason });
+      this.notifier.notify({ title: 'Tributary’s engine keeps stopping', body: status.reason });
     }
     if (status.state !== 'running') return;
     const client = createClient(portChannel(this.supervisor.connect()));
     this.client = client;
     client.on('system.settings', applyTheme);
     client.on('system.activities', (activities) => this.showActivities(activities));
-    client.on('system.notice', (notice) => this.notify(notice));
+    client.on('system.notice', (notice) => this.notifier.notify(notice));
     this.shareHubToken().catch(logFailure);
     this.reportPower();
     client.call('system.settings').then(applyTheme, logFailure);
@@ -74,6 +71,8 @@ export class Desktop {
 
   private showActivities(activities: ActivityState[]): void {
     if (activities.length > 0) {
+      // Someone is there when work starts, and may be asleep when it ends.
+      if (this.blocker === undefined) this.notifier.askPermission();
       // This also holds off App Nap, which would throttle a hidden app's reads.
       this.blocker ??= powerSaveBlocker.start('prevent-app-suspension');
     } else if (this.blocker !== undefined) {
@@ -88,21 +87,5 @@ export class Desktop {
     if (fractions.length > 0) this.dockOwner ??= new BaseWindow({ show: false });
     if (!this.dockOwner || this.dockOwner.isDestroyed()) return;
     this.dockOwner.setProgressBar(fractions.length > 0 ? Math.min(...fractions) : NO_PROGRESS_BAR);
-  }
-
-  private notify({ title, body, route }: Notice): void {
-    if (this.isInView(route)) return;
-    const notification = new Notification({ title, body });
-    notification.on('click', () => this.window.show(route && { type: 'navigate', route }));
-    notification.show();
-    this.notifications = [...this.notifications, notification].slice(-KEPT_NOTIFICATIONS);
-  }
-
-  /** The page keeps its route in its address. */
-  private isInView(route: Route | undefined): boolean {
-    const { current } = this.window;
-    if (!route || !current?.isFocused()) return false;
-    const shown = new URLSearchParams(current.webContents.getURL().split('#')[1]);
-    return shown.get('screen') === route.screen && (!route.id || shown.get('id') === route.id);
   }
 }

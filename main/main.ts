@@ -6,6 +6,7 @@ import { builtFile, shellFolder } from './folders';
 import { HubToken } from './hub-token';
 import { log } from './log';
 import { installMenu } from './menu';
+import { Notifier } from './notifier';
 import { confineSession, confineWebContents } from './security';
 import { answerShellCalls } from './shell-calls';
 import { Supervisor } from './supervisor';
@@ -19,7 +20,7 @@ function start(): void {
   const window = new MainWindow();
   const hubToken = new HubToken();
   const supervisor = new Supervisor(hubToken);
-  const desktop = new Desktop(supervisor, window, hubToken);
+  const desktop = new Desktop(supervisor, new Notifier(window), hubToken);
   answerShellCalls({ window, supervisor, desktop, hubToken });
   installMenu(window);
 

@@ -9,6 +9,8 @@ import type { HubToken } from './hub-token';
 import type { Supervisor } from './supervisor';
 import type { MainWindow } from './window';
 
+const VOLUMES_FOLDER = process.platform === 'darwin' ? '/Volumes' : '/media';
+
 type ShellHandlers = {
   [Name in keyof ShellCalls]: (
     input: z.output<ShellCalls[Name]['input']>,
@@ -49,8 +51,13 @@ function createHandlers(parts: Shell): ShellHandlers {
     restartEngine: () => supervisor.start(),
     pickFiles: ({ title, filters, multiple }) =>
       pick({ title, filters, properties: ['openFile'] }, multiple),
-    pickFolders: ({ title, multiple }) =>
-      pick({ title, properties: ['openDirectory', 'createDirectory'] }, multiple),
+    pickFolders: ({ title, multiple, drives }) => {
+      const defaultPath = drives ? VOLUMES_FOLDER : undefined;
+      return pick(
+        { title, defaultPath, properties: ['openDirectory', 'createDirectory'] },
+        multiple,
+      );
+    },
     async pickSavePath({ title, filters, defaultName }) {
       const options = { title, filters, defaultPath: fileNameFrom(defaultName) };
       const { canceled, filePath } = await dialog.showSaveDialog(window.current!, options);

@@ -54,6 +54,6 @@ export function parseDiskutilInfo(xml: string): Device {
   };
 }
 
-export async function askDiskutil(device: string): Promise<Device> {
-  return parseDiskutilInfo(await runTool('/usr/sbin/diskutil', ['info', '-plist', device]));
+export async function askDiskutil(mountPoint: string): Promise<Device> {
+  return parseDiskutilInfo(await runTool('/usr/sbin/diskutil', ['info', '-plist', mountPoint]));
 }

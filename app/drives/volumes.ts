@@ -14,9 +14,11 @@ async function deviceOf(mount: Mount): Promise<Device> {
   const bus = NETWORK_FILE_SYSTEM.test(mount.fileSystem) ? 'network' : 'unknown';
   const plain: Device = { bus, disk: mount.source };
   if (!isOnDevice(mount)) return plain;
-  const ask = process.platform === 'darwin' ? askDiskutil : askLsblk;
+  // A Mac's `/` has Finder's name for the disk. Its data volume's device is called "Data".
+  const asking =
+    process.platform === 'darwin' ? askDiskutil(mount.mountPoint) : askLsblk(mount.source);
   // A container sees mounts whose devices are hidden from it. Their folders work all the same.
-  return ask(mount.source).catch(() => plain);
+  return asking.catch(() => plain);
 }
 
 async function describe(folder: string, mount: Mount): Promise<Volume> {

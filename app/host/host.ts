@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { calls, type AllCalls } from '../protocol';
 import { createEmitter } from '../protocol/emitter';
 import { errorMessage, type Channel } from '../protocol/messages';
+import { runsInApp } from '../system/platform';
 import { channelPair } from './channel-pair';
 import type { HostContext } from '../base/context';
 import { flushDatabase, openDatabase } from '../base/database';
@@ -86,7 +87,7 @@ export async function startHost(
     const served = dispatcher.serve(channel).finally(() => attached.delete(served));
     attached.add(served);
   });
-  context.log(`Started in ${process.versions.electron ? 'the app' : 'a command'}`);
+  context.log(`Started in ${runsInApp() ? 'the app' : 'a command'}`);
 
   async function stop(): Promise<void> {
     server.close();

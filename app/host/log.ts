@@ -10,6 +10,8 @@ const QUOTING = /^([^\]]*\] (?:(?:chat|batch)\.\w+|(?:Answer|Job|POST) \S+) [\w 
 export function openLog(home: string): (line: string) => void {
   const logger = electronLog.create({ logId: home });
   logger.transports.console.level = false;
+  // Without a name it looks for a package.json, and writes nothing where it finds none.
+  logger.transports.file.setAppName('Tributary');
   logger.transports.file.resolvePathFn = () => join(home, 'logs/engine.log');
   logger.transports.file.format = `{y}-{m}-{d} {h}:{i}:{s} [${process.pid}] {text}`;
   return (line) => logger.info(line);

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { runsInApp } from './platform';
 
 /**
  * Returns a switch that keeps a Mac from idle sleep when a terminal command does the work. In the
@@ -7,7 +8,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 export function createKeepAwake(log: (line: string) => void): (awake: boolean) => void {
   let caffeinate: ChildProcess | undefined;
   return (awake) => {
-    if (process.platform !== 'darwin' || process.versions.electron) return;
+    if (process.platform !== 'darwin' || runsInApp()) return;
     if (!awake) {
       caffeinate?.kill();
       caffeinate = undefined;

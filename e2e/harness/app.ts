@@ -16,7 +16,7 @@ export class App {
 
   constructor(readonly home: string) {}
 
-  async launch(env: Record<string, string> = {}, packaged?: string): Promise<Page> {
+  async launch(env: NodeJS.ProcessEnv = {}, packaged?: string): Promise<Page> {
     this.process = spawnElectron({ TRIBUTARY_HOME: this.home, ...env }, packaged);
     const browser = await chromium.connectOverCDP(await this.process.debuggingAddress());
     this.context = browser.contexts()[0]!;
@@ -71,6 +71,8 @@ export class App {
       links: desktop.links,
       revealed: desktop.revealed,
       notifications: desktop.notifications.map(({ title, body }) => ({ title, body })),
+      askedToNotify: desktop.askedToNotify,
+      pickerFolder: desktop.pickerFolder,
       dockProgress: desktop.dock,
       keepsAwake: desktop.blockers.some((id) => powerSaveBlocker.isStarted(id)),
     }));

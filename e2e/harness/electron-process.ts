@@ -13,6 +13,10 @@ export type MainScope = typeof Electron & {
     notifications: Electron.Notification[];
     dock: number[];
     blockers: number[];
+    dockIcon: { badge: string; bounces: number };
+    dockMenu?: Electron.Menu;
+    askedToNotify: boolean;
+    pickerFolder?: string;
   };
 };
 
@@ -23,7 +27,7 @@ const flags = ['--remote-debugging-port=0', '--disable-background-networking', '
  * Playwright's own Electron launcher hangs on some builds; its debugging port works on all.
  * A `packaged` app runs without `entry.js`, so `evaluate` can't reach it.
  */
-export function spawnElectron(env: Record<string, string>, packaged?: string) {
+export function spawnElectron(env: NodeJS.ProcessEnv, packaged?: string) {
   const [program, ...script] = packaged ? [packaged] : [findElectron(), entry];
   const child = spawn(program, [...script, ...flags, ...electronFlags], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined, ...env },

@@ -2,11 +2,21 @@
 // of what would leave the app: pickers, the browser, Finder, notifications and the Dock.
 import electron from 'electron';
 
-const { BaseWindow, dialog, Notification, powerSaveBlocker, shell } = electron;
+const { app, BaseWindow, dialog, Notification, powerSaveBlocker, shell } = electron;
 
-const desktop = { picks: [], links: [], revealed: [], notifications: [], dock: [], blockers: [] };
+const desktop = {
+  picks: [],
+  links: [],
+  revealed: [],
+  notifications: [],
+  dock: [],
+  blockers: [],
+  dockIcon: { badge: '', bounces: 0 },
+  askedToNotify: false,
+};
 
-dialog.showOpenDialog = async () => {
+dialog.showOpenDialog = async (_window, { defaultPath }) => {
+  desktop.pickerFolder = defaultPath;
   const filePaths = desktop.picks.shift() ?? [];
   return { canceled: filePaths.length === 0, filePaths };
 };
@@ -16,9 +26,19 @@ dialog.showSaveDialog = async () => {
 };
 shell.openExternal = async (url) => void desktop.links.push(url);
 shell.showItemInFolder = (path) => desktop.revealed.push(path);
+Notification.isSupported = () => (desktop.askedToNotify = true);
 Notification.prototype.show = function () {
   desktop.notifications.push(this);
 };
+Object.defineProperty(app, 'dock', {
+  value: {
+    setIcon() {},
+    setMenu: (menu) => (desktop.dockMenu = menu),
+    getBadge: () => desktop.dockIcon.badge,
+    setBadge: (text) => (desktop.dockIcon.badge = text),
+    bounce: () => desktop.dockIcon.bounces++,
+  },
+});
 BaseWindow.prototype.setProgressBar = (progress) => desktop.dock.push(progress);
 const startBlocker = powerSaveBlocker.start.bind(powerSaveBlocker);
 powerSaveBlocker.start = (type) => {

@@ -86,6 +86,7 @@ export function DrivePicker({ arrangement, onChange }: ArrangementProps): ReactE
     const picked = await bridge.pickFolders({
       title: 'Choose a folder on each drive',
       multiple: true,
+      drives: true,
     });
     setAdded([...added, ...picked]);
     choose([...chosen, ...picked]);

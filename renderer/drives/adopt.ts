@@ -7,6 +7,7 @@ export async function adoptDrives(): Promise<void> {
   const folders = await bridge.pickFolders({
     title: 'Choose the drives that hold a model',
     multiple: true,
+    drives: true,
   });
   if (folders.length === 0) return;
   const models = await client.call('models.adopt', { folders });

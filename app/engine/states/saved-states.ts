@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { rename, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
+import { excludeFromBackups } from '../../drives/backups';
 import type { StateUsage } from '../../protocol/engine';
 import { errorMessage } from '../../protocol/messages';
 import type { Totals } from '../totals';
@@ -178,14 +179,20 @@ export class SavedStates {
   private async hasRoom({ owner, expectedBytes }: StateToSave): Promise<boolean> {
     if (owner === 'conversations' && expectedBytes > this.capacityBytes()) return false;
     if (!this.writes.allows(expectedBytes, isJob(owner))) return false;
-    mkdirSync(this.folder, { recursive: true });
+    if (!existsSync(this.folder)) this.prepareFolder();
     const { bavail, bsize } = await statfs(this.folder);
     return bavail * bsize > expectedBytes + KEEP_FREE_BYTES;
   }
 
+  /** States are large, private and can be computed again, so they stay out of backups. */
+  private prepareFolder(): void {
+    mkdirSync(this.folder, { recursive: true });
+    void excludeFromBackups(this.folder);
+  }
+
   /** Clears what a crash left behind. */
   private sweep(): void {
-    mkdirSync(this.folder, { recursive: true });
+    this.prepareFolder();
     this.discard('parked');
     for (const name of readdirSync(this.folder)) {
       if (!this.has(name)) rmSync(this.pathOf(name), { force: true, recursive: true });
