@@ -9,6 +9,7 @@ files:
   # That folder has the few libraries that we use of these, and this one is for tests.
   - '!node_modules/@node-llama-cpp'
   - '!build/Release/gpu/faulty-backend.so'
+  - '!build/Release/gpu/metal-stand-in.so'
   # Piscina's optional addon for thread priorities.
   - '!node_modules/@napi-rs/nice*'
   # These packages hold a binary for every platform.

@@ -81,5 +81,6 @@ test('the packaged app gives a first answer, and so does its command line', asyn
     const check = 'build/Release/gpu/check-gpu';
     expect(files.includes(check)).toBe(existsSync(fromRoot(check)));
     expect(files).not.toContain(join(dirname(check), 'faulty-backend.so'));
+    expect(files).not.toContain(join(dirname(check), 'metal-stand-in.so'));
   });
 });
