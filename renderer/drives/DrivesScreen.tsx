@@ -8,6 +8,7 @@ import { Page } from '../shared/Page';
 import { attempt } from '../shared/toasts';
 import { adoptDrives } from './adopt';
 import { ModelSection } from './ModelSection';
+import { UnreadableModels } from './UnreadableModels';
 
 export function DrivesScreen(): ReactElement {
   const models = useModels();
@@ -18,6 +19,7 @@ export function DrivesScreen(): ReactElement {
   );
   return (
     <Page title="Drives" actions={adopt}>
+      <UnreadableModels />
       {models.map((model) => (
         // A speed test no longer holds once the drives have changed.
         <ModelSection

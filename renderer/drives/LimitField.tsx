@@ -1,5 +1,5 @@
 import { TextField } from '@radix-ui/themes';
-import type { ReactElement } from 'react';
+import { useState, type ReactElement } from 'react';
 
 const UNITS = { GB: 1e9, 'MB/s': 1e6 };
 
@@ -7,11 +7,13 @@ interface LimitFieldProps {
   label: string;
   unit: keyof typeof UNITS;
   /** In bytes, or bytes a second. Undefined is no limit. */
-  initial: number | undefined;
+  limit: number | undefined;
   onChange: (limit: number | undefined) => void;
 }
 
-export function LimitField({ label, unit, initial, onChange }: LimitFieldProps): ReactElement {
+export function LimitField({ label, unit, limit, onChange }: LimitFieldProps): ReactElement {
+  // Once the typing is over, it shows the limit that applies, wherever that was set.
+  const [typed, setTyped] = useState<string>();
   return (
     <TextField.Root
       type="number"
@@ -21,10 +23,12 @@ export function LimitField({ label, unit, initial, onChange }: LimitFieldProps):
       placeholder="No limit"
       aria-label={`${label}, in ${unit}`}
       style={{ width: 124 }}
-      defaultValue={initial === undefined ? '' : initial / UNITS[unit]}
-      onChange={({ target: { valueAsNumber } }) =>
-        onChange(valueAsNumber >= 0 ? Math.round(valueAsNumber * UNITS[unit]) : undefined)
-      }
+      value={typed ?? (limit === undefined ? '' : limit / UNITS[unit])}
+      onChange={({ target: { value, valueAsNumber } }) => {
+        setTyped(value);
+        onChange(valueAsNumber >= 0 ? Math.round(valueAsNumber * UNITS[unit]) : undefined);
+      }}
+      onBlur={() => setTyped(undefined)}
     >
       <TextField.Slot side="right">{unit}</TextField.Slot>
     </TextField.Root>

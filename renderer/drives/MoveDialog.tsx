@@ -2,10 +2,9 @@ import { Button, Dialog, Flex } from '@radix-ui/themes';
 import { useState, type ReactElement, type ReactNode } from 'react';
 import type { DriveInfo, ModelInfo } from '../../app/protocol/models';
 import { client } from '../shared/client';
-import { folderName } from '../shared/format';
+import { driveLabel } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
 import {
-  foldersOf,
   hasUsableCount,
   isMeasured,
   withFolders,
@@ -24,12 +23,12 @@ export type Move = { kind: 'change' } | { kind: 'replace' | 'retire'; drive: Dri
 const DESCRIPTIONS = {
   drives: 'Tick the drives that the model should be on.',
   measure: 'The drives are read alone and then together.',
-  plan: 'The model moves in the background, layer by layer. Chats and jobs wait until it is done.',
+  plan: 'The model moves in the background, layer by layer. Chats and jobs go first.',
 };
 
-function titleOf(move: Move): string {
+function titleOf(move: Move, { drives }: ModelInfo): string {
   if (move.kind === 'change') return 'Change drives and copies';
-  return `${move.kind === 'retire' ? 'Retire' : 'Replace'} ${folderName(move.drive.folder)}`;
+  return `${move.kind === 'retire' ? 'Retire' : 'Replace'} ${driveLabel(move.drive.folder, drives)}`;
 }
 
 function startingArrangement({ drives, copies }: ModelInfo, move: Move): Arrangement {
@@ -38,8 +37,49 @@ function startingArrangement({ drives, copies }: ModelInfo, move: Move): Arrange
       present && !retiring && !('drive' in move && move.drive.id === id),
   );
   return withFolders(
-    { drives: staying.map(({ folder, bytesPerSecond }) => ({ folder, bytesPerSecond })), copies },
+    {
+      drives: staying.map(({ folder, bytesPerSecond, capBytes }) => ({
+        folder,
+        bytesPerSecond,
+        capBytes,
+      })),
+      copies,
+    },
     staying.map(({ folder }) => folder),
+  );
+}
+
+/** What the dialog shows is what applies, so a drive with no cap in it has none. */
+function asShown({ drives, copies }: Arrangement, missing: string[]): Arrangement {
+  const choices = drives.map((drive) => ({
+    ...drive,
+    capBytes: drive.capBytes ?? null,
+    replacesMissing: missing.includes(drive.folder),
+  }));
+  return { drives: choices, copies };
+}
+
+function LeavingNotice({
+  drive,
+  isGivenUp,
+}: {
+  drive: DriveInfo;
+  isGivenUp: boolean;
+}): ReactElement {
+  const { folder, present } = drive;
+  if (present) {
+    return (
+      <Notice tone="info">
+        {folder} will be emptied of this model. Keep it plugged in until the move is done.
+      </Notice>
+    );
+  }
+  return (
+    <Notice tone="warning">
+      {isGivenUp
+        ? `The missing drive at ${folder} will be given up, and its files stay on it. What no other drive holds is fetched again.`
+        : `${folder} was unplugged while it was being emptied. The move waits for it, unless you retire it again.`}
+    </Notice>
   );
 }
 
@@ -61,23 +101,37 @@ function Buttons({ onBack, children }: { onBack?: () => void; children: ReactNod
   );
 }
 
-function MovePlan(
-  props: ArrangementProps & { model: ModelInfo; onBack: () => void; onStarted: () => void },
-): ReactElement {
-  const { model, arrangement, onChange } = props;
-  const request = { name: model.name, ...arrangement };
+interface MovePlanProps extends ArrangementProps {
+  model: ModelInfo;
+  /** The drive that is being replaced or retired. */
+  unwanted?: DriveInfo;
+  /** The folders of the drives that were missing from the start, which only the user can have ticked. */
+  missing: string[];
+  onBack: () => void;
+  onStarted: () => void;
+}
+
+function MovePlan(props: MovePlanProps): ReactElement {
+  const { model, unwanted, arrangement, onChange } = props;
+  const request = { name: model.name, ...asShown(arrangement, props.missing) };
   const plan = useQuery('models.planMove', request);
-  const move = useAction(() => client.call('models.move', request).then(props.onStarted));
-  const leaving = model.drives.filter(({ folder }) => !foldersOf(arrangement).includes(folder));
+  const giveUp = unwanted && [unwanted.folder];
+  const move = useAction(() =>
+    client.call('models.move', { ...request, giveUp }).then(props.onStarted),
+  );
+  const planned = (plan.data ?? arrangement).drives.map(({ folder }) => folder);
+  const leaving = model.drives.filter(
+    ({ folder, present }) => !present || !planned.includes(folder),
+  );
   return (
     <>
       <PlanEditor query={plan} weights={model.weights} {...{ arrangement, onChange }} />
-      {leaving.map(({ id, folder, present }) => (
-        <Notice key={id} tone={present ? 'info' : 'warning'}>
-          {present
-            ? `${folder} will be emptied of this model. Keep it plugged in until the move is done.`
-            : `${folder} is missing and will be given up. What no other drive holds is fetched again.`}
-        </Notice>
+      {leaving.map((drive) => (
+        <LeavingNotice
+          key={drive.id}
+          drive={drive}
+          isGivenUp={!drive.retiring || drive.givenUp || drive.id === unwanted?.id}
+        />
       ))}
       {move.error && <Notice tone="error">{move.error}</Notice>}
       <Buttons onBack={props.onBack}>
@@ -100,6 +154,7 @@ export function MoveDialog(props: {
     move.kind === 'retire' ? 'plan' : 'drives',
   );
   const [arrangement, onChange] = useState(() => startingArrangement(model, move));
+  const [missing] = useState(model.drives.filter((d) => !d.present).map((d) => d.folder));
   const choices = { arrangement, onChange };
   const onBack = (): void => setStep('drives');
   const measured = isMeasured(arrangement);
@@ -107,7 +162,7 @@ export function MoveDialog(props: {
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Content maxWidth="760px">
         <Dialog.Title size="4" mb="1">
-          {titleOf(move)}
+          {titleOf(move, model)}
         </Dialog.Title>
         <Dialog.Description size="2" color="gray" mb="4">
           {DESCRIPTIONS[step]}
@@ -118,7 +173,12 @@ export function MoveDialog(props: {
             <SpeedTest {...choices} modelBytes={releasedBytes(model.weights)} />
           )}
           {step === 'plan' ? (
-            <MovePlan {...choices} model={model} onBack={onBack} onStarted={onClose} />
+            <MovePlan
+              {...choices}
+              {...{ model, missing, onBack }}
+              unwanted={'drive' in move ? move.drive : undefined}
+              onStarted={onClose}
+            />
           ) : (
             <Buttons onBack={step === 'measure' ? onBack : undefined}>
               <Button

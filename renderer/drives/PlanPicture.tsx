@@ -2,7 +2,7 @@ import { Card, Flex, Grid, Text } from '@radix-ui/themes';
 import { Fragment, type ReactElement } from 'react';
 import type { PlannedDrive, StorePlan, WeightSummary } from '../../app/protocol/models';
 import { driveColor } from '../shared/drive-colors';
-import { folderName, formatBytes, formatPercent } from '../shared/format';
+import { driveLabel, formatBytes, formatPercent } from '../shared/format';
 import { withDrive, type ArrangementProps } from './arrangement';
 import { Bar, Swatch, type Segment } from './Bar';
 import { DriveName } from './DriveName';
@@ -57,11 +57,11 @@ export function PlanPicture(
               </Text>
             </Flex>
             <LimitField
-              label={`Space to use on ${folderName(drive.folder)}`}
+              label={`Space to use on ${driveLabel(drive.folder, plan.drives)}`}
               unit="GB"
-              initial={arrangement.drives[index]?.capBytes ?? undefined}
+              limit={arrangement.drives[index]?.capBytes ?? undefined}
               onChange={(capBytes) =>
-                onChange(withDrive(arrangement, { folder: drive.folder, capBytes }))
+                onChange(withDrive(arrangement, { ...arrangement.drives[index]!, capBytes }))
               }
             />
           </Fragment>

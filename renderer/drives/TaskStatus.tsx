@@ -2,6 +2,7 @@ import { Button, Flex, Progress, Text } from '@radix-ui/themes';
 import { Pause, Play } from 'lucide-react';
 import type { ReactElement } from 'react';
 import type { ModelInfo, TaskProgress } from '../../app/protocol/models';
+import { bridge } from '../shared/bridge';
 import { client } from '../shared/client';
 import { formatByteRate, formatBytes, formatDuration } from '../shared/format';
 import { attempt } from '../shared/toasts';
@@ -35,8 +36,20 @@ export function isHalted({ state }: TaskProgress): boolean {
   return state === 'paused' || state === 'failed';
 }
 
+async function resumeFromFolder(name: string): Promise<void> {
+  const [folder] = await bridge.pickFolders({ title: `Choose a downloaded copy of ${name}` });
+  if (folder) await client.call('models.resume', { name, source: { kind: 'folder', folder } });
+}
+
 /** An install or a move, which goes on in the background until it is paused. */
-function BackgroundControls({ name, task }: { name: string; task: TaskProgress }): ReactElement {
+function BackgroundControls({
+  model,
+  task,
+}: {
+  model: ModelInfo;
+  task: TaskProgress;
+}): ReactElement {
+  const { name, canCancelMove } = model;
   const halted = isHalted(task);
   const Icon = halted ? Play : Pause;
   const capSpeed = (maxBytesPerSecond = 0): void =>
@@ -49,7 +62,7 @@ function BackgroundControls({ name, task }: { name: string; task: TaskProgress }
       <LimitField
         label="Speed limit"
         unit="MB/s"
-        initial={task.maxBytesPerSecond || undefined}
+        limit={task.maxBytesPerSecond || undefined}
         onChange={capSpeed}
       />
       <Button
@@ -60,11 +73,27 @@ function BackgroundControls({ name, task }: { name: string; task: TaskProgress }
         <Icon size={12} aria-hidden />
         {halted ? 'Resume' : 'Pause'}
       </Button>
+      {task.state === 'failed' && (
+        <Button size="1" variant="soft" onClick={() => attempt(resumeFromFolder(name))}>
+          Resume from folder…
+        </Button>
+      )}
+      {canCancelMove && (
+        <Button
+          size="1"
+          variant="soft"
+          color="gray"
+          onClick={() => attempt(client.call('models.cancelMove', { name }))}
+        >
+          Cancel move
+        </Button>
+      )}
     </Flex>
   );
 }
 
-export function TaskStatus({ model: { name, task } }: { model: ModelInfo }): ReactElement | null {
+export function TaskStatus({ model }: { model: ModelInfo }): ReactElement | null {
+  const { name, task } = model;
   const startedHere = useChecks((checks) => Object.hasOwn(checks, name));
   if (!task) return null;
   const percent = task.totalBytes ? Math.min(100, (100 * task.doneBytes) / task.totalBytes) : 0;
@@ -81,7 +110,7 @@ export function TaskStatus({ model: { name, task } }: { model: ModelInfo }): Rea
           {describeTask(task)}
         </Text>
         {(task.kind === 'install' || task.kind === 'move') && (
-          <BackgroundControls name={name} task={task} />
+          <BackgroundControls model={model} task={task} />
         )}
         {startedHere && (
           <Button size="1" variant="soft" onClick={() => cancelCheck(name)}>

@@ -4,13 +4,20 @@ import type { ReactElement } from 'react';
 import type { ModelInfo } from '../../app/protocol/models';
 import { startChatWith } from '../chat/actions';
 import { RemoveButton } from '../drives/RemoveButton';
-import { TaskStatus } from '../drives/TaskStatus';
+import { isHalted, TaskStatus } from '../drives/TaskStatus';
 import { formatQuantity } from '../shared/format';
 import { closeWizard } from './wizard';
 
 function startChatting(model: string): void {
   startChatWith(model);
   closeWizard();
+}
+
+function describeInstall({ status, task, drives }: ModelInfo): string {
+  if (status !== 'installing')
+    return `Installed on ${formatQuantity(drives.length, 'drive')}, and ready.`;
+  if (task && isHalted(task)) return 'Nothing more is installed until you resume.';
+  return 'You can close the window: this goes on, and tells you when it is done.';
 }
 
 export function InstallCard({ model }: { model: ModelInfo }): ReactElement {
@@ -28,9 +35,7 @@ export function InstallCard({ model }: { model: ModelInfo }): ReactElement {
               {model.name}
             </Heading>
             <Text as="p" size="2" color="gray" role="status">
-              {done
-                ? `Installed on ${formatQuantity(model.drives.length, 'drive')}, and ready.`
-                : 'You can close the window: this goes on, and tells you when it is done.'}
+              {describeInstall(model)}
             </Text>
           </Box>
           {done ? (

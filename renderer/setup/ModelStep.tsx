@@ -1,7 +1,7 @@
 import { Button, Flex, RadioCards, Text, TextField } from '@radix-ui/themes';
 import { CloudDownload, FolderOpen, Sprout, Waves, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ReactElement } from 'react';
-import { KIMI_K3, STARTER_MODEL, type ModelSource } from '../../app/protocol/models';
+import { KIMI_K3, modelKey, STARTER_MODEL, type ModelSource } from '../../app/protocol/models';
 import { Notice } from '../shared/Notice';
 import { bridge } from '../shared/bridge';
 import { useModels } from '../shared/models';
@@ -83,8 +83,8 @@ function Inspection({ source }: { source: ModelSource }): ReactElement {
 export function ModelStep(): ReactElement {
   const { kind, source, info, name } = useWizard();
   const [tokenChanges, setTokenChanges] = useState(0);
-  const wantedName = name.trim() || info?.suggestedName;
-  const taken = useModels().some((model) => model.name === wantedName);
+  const wantedName = name.trim() || (info?.suggestedName ?? '');
+  const taken = useModels().find((model) => modelKey(model.name) === modelKey(wantedName));
   return (
     <StepPage
       title="Choose a model"
@@ -121,7 +121,7 @@ export function ModelStep(): ReactElement {
       {source && <Inspection key={JSON.stringify([source, tokenChanges])} source={source} />}
       {taken && (
         <Notice tone="warning">
-          There is already a model named {wantedName}. Give this one another name.
+          There is already a model named {taken.name}. Give this one another name.
         </Notice>
       )}
       {kind && kind !== 'folder' && (

@@ -5,14 +5,14 @@ import type { StorePlan } from '../../app/protocol/models';
 import { Bar, Swatch } from '../drives/Bar';
 import { Figure } from '../shared/Figure';
 import { Notice } from '../shared/Notice';
-import { folderName, formatBytes, formatDuration, formatTokenRate } from '../shared/format';
+import { driveLabel, formatBytes, formatDuration, formatTokenRate } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
 import type { InspectedSource } from './wizard';
 
 const PROMPT_TOKENS = 512;
 
-function describeLimit(limit: Bottleneck): string {
-  if (limit.kind === 'drive') return `Limited by ${folderName(limit.folder)}`;
+function describeLimit(limit: Bottleneck, { drives }: StorePlan): string {
+  if (limit.kind === 'drive') return `Limited by ${driveLabel(limit.folder, drives)}`;
   const causes = {
     drives: 'the drives',
     compute: 'the processor',
@@ -101,12 +101,12 @@ export function Projection({
         <Figure
           label="Answer speed"
           value={formatTokenRate(data.tokensPerSecond)}
-          note={describeLimit(data.decodeBottleneck)}
+          note={describeLimit(data.decodeBottleneck, plan)}
         />
         <Figure
           label={`First token, for a ${promptTokens}-token prompt`}
           value={formatDuration(data.secondsToFirstToken)}
-          note={describeLimit(data.promptBottleneck)}
+          note={describeLimit(data.promptBottleneck, plan)}
         />
         <MemoryFigure memory={data.memory} />
       </Grid>

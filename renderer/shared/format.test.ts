@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { folderName, formatBytes, formatDuration, formatQuantity, formatTokenRate } from './format';
+import {
+  driveLabels,
+  folderName,
+  formatBytes,
+  formatDuration,
+  formatQuantity,
+  formatTokenRate,
+} from './format';
 
 test('durations keep their two largest units', () => {
   const texts = [0, 0.44, 43.2, 59.7, 7512, Infinity].map(formatDuration);
@@ -14,4 +21,10 @@ test('amounts read as Finder and people write them', () => {
     '1,200 chats',
   ]);
   expect(['/Volumes/T9/', '/'].map(folderName)).toEqual(['T9', '/']);
+});
+
+test('drives are told apart by the start of their labels, which may be cut short', () => {
+  const folders = ['/Volumes/A/models', '/Volumes/B/ai/models', '/Volumes/C/ai/models', '/T9', '/'];
+  const labels = driveLabels(folders.map((folder) => ({ folder })));
+  expect(labels).toEqual(['A/models', 'B/ai/models', 'C/ai/models', 'T9', '/']);
 });

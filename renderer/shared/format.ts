@@ -44,8 +44,16 @@ export function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
 }
 
-/** The last part of each drive's folder, unless two of them share it. */
+/** The shortest end of a drive's folder that no other of `drives` has: "A/models", "B/models". */
+export function driveLabel(folder: string, drives: { folder: string }[]): string {
+  const parts = folder.split('/').filter(Boolean);
+  const others = drives.filter((other) => other.folder !== folder);
+  const ends = parts.map((_, n) => parts.slice(n).join('/'));
+  return (
+    ends.findLast((end) => !others.some((other) => other.folder.endsWith(`/${end}`))) ?? folder
+  );
+}
+
 export function driveLabels(drives: { folder: string }[]): string[] {
-  const names = drives.map(({ folder }) => folderName(folder));
-  return new Set(names).size === names.length ? names : drives.map(({ folder }) => folder);
+  return drives.map(({ folder }) => driveLabel(folder, drives));
 }
