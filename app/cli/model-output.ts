@@ -1,12 +1,13 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import type {
-  DamageReport,
-  DriveDamage,
-  ModelInfo,
-  StorePlan,
-  TaskProgress,
-} from '../protocol/models';
+import { describeSource } from '../checkpoint/source';
+import {
+  adviseRepair,
+  damagedDrives,
+  type DamageReport,
+  type DriveDamage,
+} from '../protocol/damage';
+import type { ModelInfo, StorePlan, TaskProgress } from '../protocol/models';
 import { printNote, showProgress } from './output';
 import type { Session } from './session';
 
@@ -46,8 +47,9 @@ export async function followTask(session: Session, name: string): Promise<ModelI
   }
 }
 
-function stateOf({ status, task, available }: ModelInfo): string {
-  if (!task) return available ? status : 'unavailable';
+function stateOf({ status, task, available, damage }: ModelInfo): string {
+  if (!task && !available) return 'unavailable';
+  if (!task) return damagedDrives(damage).length > 0 ? 'needs repair' : status;
   const percent = Math.floor((100 * task.doneBytes) / (task.totalBytes || 1));
   return `${task.kind} ${task.state} at ${percent}%${task.message ? `: ${task.message}` : ''}`;
 }
@@ -55,9 +57,11 @@ function stateOf({ status, task, available }: ModelInfo): string {
 export function describeModel(model: ModelInfo): string {
   const copies = model.copies > 1 ? `, ${model.copies} copies` : '';
   const input = model.hasTokenizer ? '' : ', token ids only';
-  const drives = model.drives.map(({ folder, bytes, bytesPerSecond, present, retiring }) => {
+  const damaged = damagedDrives(model.damage).map(({ driveId }) => driveId);
+  const drives = model.drives.map(({ id, folder, bytes, bytesPerSecond, present, retiring }) => {
     const facts = [prettyBytes(bytes), `${prettyBytes(bytesPerSecond)}/s`];
     if (retiring) facts.push('retiring');
+    if (damaged.includes(id)) facts.push('damaged');
     if (!present) facts.push('missing');
     return `  ${folder}: ${facts.join(', ')}`;
   });
@@ -91,9 +95,16 @@ function describeDriveDamage({
   return `The drive ${folder} has damage: ${faults.join(', ')}.`;
 }
 
-export function describeDamage(name: string, { drives }: DamageReport): string {
-  const advice = drives.some(({ missing }) => missing)
-    ? 'Plug in what is missing, or run "tributary replace-drive".'
-    : `Run "tributary repair --model ${name}".`;
-  return [...drives.map(describeDriveDamage), advice].join(' ');
+export function describeDamage({ name, source }: ModelInfo, report: DamageReport): string {
+  const lines = report.drives.map(describeDriveDamage);
+  if (report.drives.some(({ missing }) => missing)) {
+    lines.push('Plug in what is missing, or run "tributary replace-drive".');
+  }
+  if (report.drives.some((drive) => !drive.missing)) {
+    lines.push(
+      adviseRepair(report, describeSource(source)),
+      `Run "tributary repair --model ${name}".`,
+    );
+  }
+  return lines.join(' ');
 }

@@ -20,6 +20,16 @@ async function waitForAttached(host: Host): Promise<void> {
   await Promise.race([host.deserted(), once(interrupted, 'abort')]);
 }
 
+/** Mending that a command has set off would end with its process. */
+async function waitForMending({ client, signal }: Session, damaged: Set<string>): Promise<void> {
+  if (damaged.size === 0 || signal.aborted) return;
+  for (const { name, task } of await client.call('models.list', {})) {
+    if (!damaged.has(name) || task?.kind !== 'repair') continue;
+    printNote(`Mending ${name}. Ctrl-C leaves that for later.`);
+    await client.call('models.wait', { name }, { signal });
+  }
+}
+
 /** Runs a command's work against the data folder's owner, which is this process if there is none. */
 export async function withSession<Result>(
   work: (session: Session) => Promise<Result>,
@@ -29,8 +39,16 @@ export async function withSession<Result>(
   const client = createClient(channel);
   // Work that waits for an event, and not on a call, would never hear that its host is gone.
   const lost = client.closed.then(() => Promise.reject(new DisconnectedError()));
+  const damaged = new Set<string>();
+  client.on('models.damage', ({ name, message }) => {
+    damaged.add(name);
+    printNote(message);
+  });
   try {
-    return await Promise.race([work({ client, signal, attached: !host }), lost]);
+    const session = { client, signal, attached: !host };
+    const result = await Promise.race([work(session), lost]);
+    if (host) await waitForMending(session, damaged);
+    return result;
   } finally {
     client.close();
     if (host) {

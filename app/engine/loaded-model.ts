@@ -9,6 +9,7 @@ import type { ModelInfo } from '../protocol/models';
 import { modelShape } from '../checkpoint/shape';
 import {
   native,
+  type DriveCounters,
   type DriveLocation,
   type EngineOptions,
   type NativeEngine,
@@ -39,6 +40,8 @@ export class LoadedModel {
   private weights: WeightBudget | null = null;
   private threads: number;
   private sequences = 0;
+  /** By drive, as far as they have been reported. */
+  private readonly damagedChunks: number[] = [];
 
   /** Reads no weights yet. `onRevoke` must end with the model closed. */
   static async open(
@@ -110,6 +113,7 @@ export class LoadedModel {
         listener.onLayer?.(done);
       });
     } finally {
+      this.reportDamage(this.engine.counters().drives);
       this.setAwaited(null);
       this.listener = null;
     }
@@ -128,12 +132,21 @@ export class LoadedModel {
 
   private watchDrives(): void {
     const { suspended, drives } = this.engine.counters();
+    this.reportDamage(drives);
     // A drive may have gone and come back so quickly that only the engine noticed.
     for (const [index, { folder, marker }] of this.drives.entries()) {
       if (drives[index]!.absent && existsSync(join(folder, marker))) this.moveDrive(index, folder);
     }
     const absent = this.info.drives[drives.findIndex((drive) => drive.absent)];
     this.setAwaited(suspended && absent ? absent.folder : null);
+  }
+
+  private reportDamage(drives: DriveCounters[]): void {
+    for (const [drive, { damagedChunks }] of drives.entries()) {
+      const fresh = damagedChunks - (this.damagedChunks[drive] ?? 0);
+      this.damagedChunks[drive] = damagedChunks;
+      if (fresh > 0) this.opened.reportDamage(drive, fresh);
+    }
   }
 
   private setAwaited(folder: string | null): void {

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { isOutdated, outdatedFolders, storeFoldersIn } from '../store/discovery';
+import { restoreMarkers } from '../store/markers';
 import type { Store } from '../store/store';
 import type { InstalledModel } from './installed-model';
 
@@ -45,6 +46,7 @@ export async function locate(
 ): Promise<void> {
   const { store, name } = model;
   const folders = (await storeFoldersIn([chosen])).map(dirname);
+  await restoreMarkers(store, folders);
   const folder = folders.find((each) => store.markedIn(each));
   if (!folder) throw new Error(`${chosen} holds no part of ${name}.`);
   const drive = store.markedIn(folder)!;

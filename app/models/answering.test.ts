@@ -57,7 +57,7 @@ describe.each([
     const expected = await unbroken(12);
     expect(await answer(damagingAtThird(layout))).toEqual(expected);
     expect(await unbroken(12)).toEqual(expected);
-    expect((await repair()).copiedChunks).toBeGreaterThan(0);
+    expect((await repair()).fetchedChunks).toBe(0);
   });
 
   test('without copies the error names the drive, and repair restores it', async () => {

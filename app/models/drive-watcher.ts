@@ -1,6 +1,7 @@
 import { Mutex } from '../base/mutex';
 import { listMountPoints } from '../drives/mounts';
 import { acceptDrives, locateDrives, underMountPoints } from '../store/discovery';
+import { restoreMarkers } from '../store/markers';
 import type { Store } from '../store/store';
 
 /** Keeps track of where one store's drives are. */
@@ -27,6 +28,12 @@ export class DriveWatcher {
 
   private async find(chosen: string[]): Promise<void> {
     const { store } = this;
+    const lost = store.manifest.drives.filter(
+      (drive) => store.sightings.get(drive.id) !== null && !store.isPresent(drive),
+    );
+    if (lost.length > 0) {
+      await restoreMarkers(store, [...lost.map((drive) => store.locationOf(drive)), ...chosen]);
+    }
     await acceptDrives(store, chosen);
     const known = store.manifest.drives.map((drive) => store.locationOf(drive));
     const mountPoints = store.presentDrives.length < known.length ? await listMountPoints() : [];

@@ -9,6 +9,7 @@ import type { OpenCheckpoint } from '../store/recovery';
 import { MissingDriveError, type Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
+import { ModelDamage } from './damage';
 import { DriveWatcher } from './drive-watcher';
 import { describeModel, idleProgress, pendingWork } from './model-info';
 import { ModelUsers, type ModelUser, type OpenModel } from './model-users';
@@ -29,6 +30,7 @@ export interface Dependencies {
   system: SystemService;
   /** Something that `info` gives may have changed. */
   announce: () => void;
+  tellOfDamage: (name: string, message: string) => void;
   log: (line: string) => void;
   isInUse?: (name: string) => boolean;
 }
@@ -45,10 +47,13 @@ function blameMissingDrives(store: Store, error: unknown): unknown {
 export class InstalledModel {
   readonly store: Store;
   readonly users: ModelUsers;
+  readonly damage: ModelDamage;
   private readonly watcher: DriveWatcher;
   private task: Task | undefined;
   /** The last task for the pending work, as against one for a call. */
   private background: Task | undefined;
+  /** The last task that mended damage unasked, which gives way to any other. */
+  private mending: Task | undefined;
   private failure: string | null = null;
   private isClosed = false;
   private readonly redirecting = new Mutex();
@@ -62,6 +67,15 @@ export class InstalledModel {
     this.users = new ModelUsers(this.store);
     this.store.onChange = () => this.update({});
     this.store.beforeSweep = () => this.users.revoke(`${name} has changed.`);
+    this.damage = new ModelDamage(this, (title, body) => {
+      this.notify(title, body);
+      dependencies.tellOfDamage(name, body);
+    });
+    this.store.onDamage = (drive, fault) => {
+      const kind = this.task?.progress.kind;
+      this.damage.note(drive, fault, kind !== 'verify' && kind !== 'repair');
+      this.mendIfDue();
+    };
     this.watcher = new DriveWatcher(this.store, () => this.onDrivesChanged());
   }
 
@@ -83,6 +97,7 @@ export class InstalledModel {
   /** Changes where the drives are. Only a task that waits has no files open. */
   async relocate(change: () => void): Promise<void> {
     await this.watcher.idle;
+    await this.stopMending();
     if (this.task?.progress.state !== 'waiting') this.requireIdle();
     const { layers } = this.store.manifest;
     change();
@@ -156,17 +171,28 @@ export class InstalledModel {
     operation: (work: Work) => Promise<Result>,
   ): Promise<Result> {
     await this.refresh();
+    await this.stopMending();
     call.signal.throwIfAborted();
     if (this.isClosed) throw new Error(`${this.name} is no longer open.`);
     if (kind !== 'move') this.requireInstalled();
     this.requireIdle();
-    const task = new Task({ kind, maxBytesPerSecond: () => 0 }, [0, 0], async (work) => {
+    const options = { kind, maxBytesPerSecond: () => 0, isPatient: kind === 'repair' };
+    const task = new Task(options, [0, 0], async (work) => {
       await this.catchUp();
       return operation(work);
     });
     this.track(task);
     await task.follow(call).catch(() => task.stop('Cancelled.'));
     return task.result;
+  }
+
+  /** Pending work comes first, and mends what it reads. */
+  mendIfDue(): void {
+    const isBusy = this.task || this.isClosed || pendingWork(this.store.manifest);
+    if (isBusy || !this.damage.isMendDue) return;
+    const options: TaskOptions = { kind: 'repair', maxBytesPerSecond: () => 0 };
+    this.mending = new Task(options, [0, 0], (work) => this.damage.mend(work));
+    this.track(this.mending);
   }
 
   /** Follows the pending install or move to its end. */
@@ -194,6 +220,10 @@ export class InstalledModel {
 
   private get isWorking(): boolean {
     return this.task !== undefined && this.task === this.background;
+  }
+
+  private async stopMending(): Promise<void> {
+    if (this.task === this.mending) await this.task?.stop('Other work comes first.');
   }
 
   private track(task: Task, onEnd?: () => void): void {
@@ -227,7 +257,7 @@ export class InstalledModel {
       this.update({ reachedBytes: 0, maxBytesPerSecond: 0 });
       if (this.store.isWhole)
         this.notify(`${this.name} is ${WORDING[kind].done}`, 'It is ready to use.');
-      return;
+      return this.mendIfDue();
     }
     this.update({ reachedBytes: pending.kind === kind ? doneBytes : 0 });
     if (this.failure) this.notify(`${WORDING[kind].doing} ${this.name} stopped`, this.failure);
@@ -248,8 +278,8 @@ export class InstalledModel {
     };
     try {
       if (!store.manifest.moving) return await installShards(store, await openCheckpoint(), work);
-      const isSound = await moveLayers(store, { openCheckpoint, beforeLayer }, work);
-      if (isSound) this.update({ damage: null });
+      await moveLayers(store, { openCheckpoint, beforeLayer }, work);
+      this.damage.afterMove();
     } catch (error) {
       throw blameMissingDrives(store, error);
     }
@@ -257,6 +287,7 @@ export class InstalledModel {
 
   private async onDrivesChanged(): Promise<void> {
     this.users.update();
+    this.damage.afterDrivesChanged();
     this.update({});
     if (!this.task) await this.catchUp();
   }

@@ -13,6 +13,8 @@ export interface ModelUser {
 
 export interface OpenModel {
   layout: ModelLayout;
+  /** The engine has met that many more damaged chunks on a drive of the layout. */
+  reportDamage(drive: number, chunks: number): void;
   close(): void;
 }
 
@@ -54,6 +56,8 @@ export class ModelUsers {
     if (this.store.manifest !== manifest) return this.admit(user);
     const told = manifest.drives.map((drive, n) => ({ drive, folder: layout.drives[n]!.folder }));
     this.told.set(user, told);
-    return { layout, close: () => void this.told.delete(user) };
+    const reportDamage = (drive: number, chunks: number): void =>
+      this.store.noteDamage(manifest.drives[drive]!, { chunks });
+    return { layout, reportDamage, close: () => void this.told.delete(user) };
   }
 }

@@ -1,8 +1,9 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { z } from 'zod';
 import { migrate } from '../base/database';
+import { isDamaged, type DamageReport } from '../protocol/damage';
 import { errorMessage } from '../protocol/messages';
-import type { DamageReport, UnreadableModel } from '../protocol/models';
+import type { UnreadableModel } from '../protocol/models';
 import { NewerFormatError, parseManifest } from '../store/manifest';
 import { Store } from '../store/store';
 
@@ -101,7 +102,11 @@ function explainUnreadable(name: string, error: unknown): string {
 function damageIn(row: Row): DamageReport | null {
   try {
     const report = JSON.parse(row.damage) as DamageReport | null;
-    return Array.isArray(report?.drives) ? report : null;
+    if (!Array.isArray(report?.drives)) return null;
+    // The first release did not count the files that have no copy.
+    return report.lostFiles
+      ? report
+      : { ...report, lostFiles: [], partial: report.drives.some(isDamaged) };
   } catch {
     return null;
   }

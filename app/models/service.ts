@@ -83,8 +83,10 @@ export function startModels(
   const sources = new Sources(() => system.hubToken());
   const list = (): ModelInfo[] => library.models.map((model) => model.info);
   const announce = (): void => emit('models.changed', list());
+  const tellOfDamage = (name: string, message: string): void =>
+    emit('models.damage', { name, message });
   const registry = new Registry(database);
-  const dependencies: Dependencies = { registry, sources, system, announce, log };
+  const dependencies: Dependencies = { registry, sources, system, announce, tellOfDamage, log };
   const library = new Library(home, dependencies);
 
   let watching: Promise<unknown> | undefined;
@@ -93,8 +95,10 @@ export function startModels(
   };
   const resumed = resumesWork ? library.models.filter(({ record }) => !record.paused) : [];
   watch(Promise.allSettled(resumed.map((model) => model.refresh().then(() => model.resume()))));
+  if (resumesWork) for (const model of library.models) model.damage.resume();
   const timer = setInterval(() => {
     if (!watching) watch(refreshAll(library));
+    for (const model of library.models) model.mendIfDue();
   }, WATCH_DRIVES_MS);
 
   return {

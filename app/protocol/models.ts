@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { call } from './contract';
+import type { DamageReport, RepairReport } from './damage';
 import type { ModelShape } from './engine';
 
 /** A small chat MoE, for seeing the app work before a 1.56 TB download. */
@@ -130,30 +131,6 @@ export interface TaskProgress {
   message: string | null;
 }
 
-export interface DriveDamage {
-  driveId: string;
-  folder: string;
-  missing: boolean;
-  damagedChunks: number;
-  /** Weight, table and tokenizer files that are absent, cut short or wrong. */
-  damagedFiles: string[];
-}
-
-export interface DamageReport {
-  checkedAt: number;
-  checkedBytes: number;
-  /** Only drives with a fault: empty means sound. */
-  drives: DriveDamage[];
-  /** Chunks with no good copy on a present drive. */
-  lostChunks: number;
-}
-
-export interface RepairReport {
-  copiedChunks: number;
-  fetchedChunks: number;
-  restoredFiles: number;
-}
-
 export interface ModelInfo {
   name: string;
   /** A model can be opened while it is `available`, unless it is installing. */
@@ -177,7 +154,7 @@ export interface ModelInfo {
   drives: DriveInfo[];
   task: TaskProgress | null;
   canCancelMove: boolean;
-  /** From the last verify, until a repair or a move. */
+  /** What the last check left, and what has been met since. */
   damage: DamageReport | null;
 }
 
@@ -268,4 +245,6 @@ export const modelsCalls = {
 export interface ModelsEvents {
   /** The whole list, on any change, and a few times a second while a task runs. */
   'models.changed': ModelInfo[];
+  /** Damage was met in passing, or mending it has ended. */
+  'models.damage': { name: string; message: string };
 }

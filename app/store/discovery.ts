@@ -2,6 +2,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { onDrive } from '../drives/errors';
 import { isBehind, readManifest, STORE_ENDING, type Manifest, type StoreDrive } from './manifest';
+import { restoreMarkers } from './markers';
 import { Store } from './store';
 
 /** `/Volumes/A/models` may now be `<mount>/Volumes/A/models`, `<mount>/A/models` and so on. */
@@ -96,8 +97,11 @@ export async function findStores(folders: string[]): Promise<Store[]> {
     if (manifest.generation > generation) newest.set(manifest.folder, manifest);
   }
   if (newest.size === 0) throw new Error(`No installed model is in ${folders.join(', ')}.`);
-  return [...newest.values()].map((manifest) => {
-    const own = paths.filter((path) => basename(path) === manifest.folder);
-    return storeIn(own.map(dirname), manifest);
-  });
+  const stores: Store[] = [];
+  for (const manifest of newest.values()) {
+    const locations = paths.filter((path) => basename(path) === manifest.folder).map(dirname);
+    await restoreMarkers(new Store(manifest), locations);
+    stores.push(storeIn(locations, manifest));
+  }
+  return stores;
 }

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir, readdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { excludeFromBackups } from '../drives/backups';
 import { onDrive } from '../drives/errors';
 import { syncFolder, writeDurably } from '../base/files';
 import { MANIFEST, markerOf, metadataFiles, STORE_ENDING, type StoreDrive } from './manifest';
+import { writeMarker } from './markers';
 import { deleteFiles, deleteIfEmpty, deleteStaging, isContent, isMarker } from './own-files';
 import type { Store } from './store';
 
@@ -24,28 +25,24 @@ export async function claimFolder(store: Store, drive: StoreDrive): Promise<void
     if (!existsSync(folder)) await mkdir(folder);
     // It may be a copy of another drive, or one that was replaced while it was away.
     await deleteFiles(folder, isMarker);
-    await writeFile(join(folder, markerOf(drive)), '');
-    await syncFolder(folder);
+    await writeMarker(folder, drive);
     await syncFolder(drive.folder);
   });
   store.see(drive, drive.folder);
   await excludeFromBackups(folder);
 }
 
-/** Gives these drives the tables and text files that they lack. False if one has no good copy. */
-export async function spreadMetadata(store: Store, drives: StoreDrive[]): Promise<boolean> {
-  let isComplete = true;
+/** Gives these drives the tables and text files that they lack, where those have a good copy. */
+export async function spreadMetadata(store: Store, drives: StoreDrive[]): Promise<void> {
   for (const drive of drives) {
     const files = new Map<string, Buffer>();
-    for (const [name, hash] of metadataFiles(store.manifest)) {
-      if (await store.readCopy(drive, name, hash)) continue;
+    for (const name of metadataFiles(store.manifest).keys()) {
+      if (await store.readCopy(drive, name)) continue;
       const content = await store.findMetadata(name);
       if (content) files.set(name, content);
-      else isComplete = false;
     }
     await store.write(drive, (folder) => writeDurably(folder, files));
   }
-  return isComplete;
 }
 
 /** Deletes what we wrote on a drive. Its marker goes last, so that a crash leaves it findable. */

@@ -15,17 +15,12 @@ import { tinyCheckpoint } from '../testing/folders';
 import { inBlocks } from './expert-blocks';
 import { installShards } from './install';
 import { readLayout, revisionOf } from './layout';
-import { repairStore } from './repair';
 import { contentsHash, encodingsOf, extentsOf } from './testing/contents';
 import { fileLike, overwrite, truncateLayer, weightsFile } from './testing/faults';
+import { repair } from './testing/repair';
 
 /** As version 0.1 gave it, in the released order. */
 const TINY_REVISION = '179a389c44933f13f513f73dec6f652a';
-
-const repair = (store, checkpoint) => {
-  const help = { openCheckpoint: async () => checkpoint, beforeRewrite: async () => {} };
-  return repairStore(store, help, unwatched);
-};
 
 /** Gate, down and up, each followed by its scales, on multiples of 64 bytes. */
 function releasedLayout(rows: number, columns: number): ExpertLayout {

@@ -1,7 +1,7 @@
 import type { LayerLayout, ModelLayout } from '../addon';
 import { parseConfig } from '../checkpoint/config';
 import { parseJson } from '../base/json';
-import { sha256 } from '../base/files';
+import { sha256, writeDurably } from '../base/files';
 import { blobsOf, EXTENT_WORDS, type LayerTable } from './layer-table';
 import { markerOf, type Manifest } from './manifest';
 import type { Store } from './store';
@@ -50,12 +50,20 @@ export async function readLayout(store: Store): Promise<ModelLayout> {
   return { architecture: parseConfig(config).architecture, drives, layers };
 }
 
-/** A folder in which every config and tokenizer file is sound. */
+/** A folder in which every config and tokenizer file is sound, mending one from the others if need be. */
 export async function findTextFolder(store: Store): Promise<string> {
-  const files = Object.entries(store.manifest.textFiles);
+  const names = Object.keys(store.manifest.textFiles).filter((name) => name !== 'LICENSE');
   for (const drive of store.presentDrives) {
-    const copies = await Promise.all(files.map((file) => store.readCopy(drive, ...file)));
+    const copies = await Promise.all(names.map((name) => store.readCopy(drive, name)));
     if (!copies.includes(undefined)) return store.folderOf(drive);
+  }
+  const files = new Map<string, Buffer>();
+  for (const name of names) files.set(name, await store.readMetadata(name));
+  for (const drive of store.presentDrives) {
+    const [written] = await Promise.allSettled([
+      store.write(drive, (folder) => writeDurably(folder, files)),
+    ]);
+    if (written.status === 'fulfilled') return store.folderOf(drive);
   }
   throw store.lossOf('A config or tokenizer file');
 }

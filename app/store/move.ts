@@ -60,11 +60,8 @@ async function releaseRetiring(store: Store): Promise<void> {
   await store.commit({ drives: store.activeDrives, moving: false });
 }
 
-/**
- * Rewrites the layers one by one, then lets the retiring drives go. Safe to kill at any moment.
- * Resolves to whether every file is now known to be sound.
- */
-export async function moveLayers(store: Store, help: MoveHelp, work: Work): Promise<boolean> {
+/** Rewrites the layers one by one, then lets the retiring drives go. Safe to kill at any moment. */
+export async function moveLayers(store: Store, help: MoveHelp, work: Work): Promise<void> {
   const isOnward = canCancelMove(store.manifest);
   // What an unplugged drive holds is not fetched again unasked.
   const openCheckpoint: OpenCheckpoint = () => {
@@ -84,7 +81,6 @@ export async function moveLayers(store: Store, help: MoveHelp, work: Work): Prom
   // A move is often cancelled with the drive that it was to replace still missing.
   store.requirePresent(store.neededDrives.filter((drive) => isOnward || drive.retiring));
   const staying = store.presentDrives.filter((drive) => !drive.retiring);
-  const isComplete = await spreadMetadata(store, staying);
+  await spreadMetadata(store, staying);
   await releaseRetiring(store);
-  return isOnward && isComplete;
 }

@@ -1,4 +1,5 @@
 import { readdirSync, rmSync, truncateSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { Checkpoint } from '../checkpoint/checkpoint';
@@ -11,7 +12,6 @@ import {
 } from '../checkpoint/testing/checkpoints';
 import { installCheckpoint, installTiny, unwatched } from '../models/testing/install';
 import { findTextFolder, readLayout } from './layout';
-import { repairStore } from './repair';
 import { contentsHash } from './testing/contents';
 import {
   fileLike,
@@ -21,15 +21,11 @@ import {
   weightsFile,
   zeroChunk,
 } from './testing/faults';
+import { repair } from './testing/repair';
 import { verifyStore } from './verify';
 
 const small = decoderFixture('qwen3-moe');
-const noSource = () => Promise.reject(new Error('The source is out of reach.'));
 const verify = (store) => verifyStore(store, unwatched);
-const repair = (store, checkpoint?: Checkpoint) => {
-  const openCheckpoint = checkpoint ? async () => checkpoint : noSource;
-  return repairStore(store, { openCheckpoint, beforeRewrite: async () => {} }, unwatched);
-};
 
 describe.each([
   ['a zeroed chunk', (layout) => zeroChunk(layout, 1, 0)],
@@ -58,6 +54,16 @@ describe.each([
     expect((await repair(store)).copiedChunks).toBe(drives[0].damagedChunks);
     expect((await verify(store)).drives).toEqual([]);
   });
+});
+
+test('a drive that keeps nothing is not called mended', async (context) => {
+  const { store, layout, folders } = await installCheckpoint(small, { drives: 2, copies: 2 });
+  zeroChunk(layout, 1, 0);
+  const file = await open(weightsFile(layout, 1, 0));
+  const write = vi.spyOn(Object.getPrototypeOf(file), 'write');
+  write.mockImplementation(async (_data, _start, bytesWritten) => ({ bytesWritten }));
+  context.onTestFinished(() => (write.mockRestore(), file.close()));
+  await expect(repair(store)).rejects.toThrow(`${folders[1]} loses what is written to it`);
 });
 
 test('only the damaged range is fetched', async () => {

@@ -1,16 +1,17 @@
 import { open, type FileHandle } from 'node:fs/promises';
+import { sha256, syncFolder, writeDurably, writeFully } from '../base/files';
+import { sumBy } from '../base/numbers';
 import { readSmallFile } from '../checkpoint/checkpoint';
 import { describeSource } from '../checkpoint/source';
-import type { RepairReport } from '../protocol/models';
+import { isDamaged, mayNeedSource, type DamageReport, type RepairReport } from '../protocol/damage';
 import { BlobWorkers, buildBlob } from './blobs';
-import { sha256, syncFolder, writeDurably, writeFully } from '../base/files';
 import { blobLength } from './layer-table';
 import { commitLayers, CREATE_OR_KEEP, writeLayer } from './layer-writer';
-import { MANIFEST, type StoreDrive } from './manifest';
+import { encodeManifest, MANIFEST, type StoreDrive } from './manifest';
 import { rangeReader, Recovery, type OpenCheckpoint } from './recovery';
 import type { Store } from './store';
-import { StoredLayer } from './stored-layer';
-import { beginScan, damagedMetadata, scanLayer, type BlobDamage } from './verify';
+import type { StoredLayer } from './stored-layer';
+import { checkBlob, reportOf, type BlobDamage, type Findings, type LayerDamage } from './verify';
 import type { Work } from './work';
 
 export interface RepairHelp {
@@ -18,6 +19,8 @@ export interface RepairHelp {
   /** Awaited before a layer gets new files, which an open engine would not know of. */
   beforeRewrite: () => Promise<void>;
 }
+
+const noSource: OpenCheckpoint = () => Promise.reject(new Error('Its copy has just failed too.'));
 
 function patch(
   layer: StoredLayer,
@@ -30,76 +33,140 @@ function patch(
   });
 }
 
-/** Writes only bytes that are known to be right, where they belong, so it is safe to interrupt. */
-class Repair {
-  readonly report: RepairReport = {
-    copiedChunks: 0,
-    fetchedChunks: 0,
-    restoredFiles: 0,
-  };
+/** Writes these chunks of `data` wherever they are damaged. */
+async function patchBlob(
+  layer: StoredLayer,
+  { blob: { chunkBytes }, faults }: BlobDamage,
+  data: Uint8Array,
+  known: number[],
+): Promise<void> {
+  for (const { extent, chunks } of faults) {
+    await patch(layer, layer.driveOf(extent)!, async (file) => {
+      for (const chunk of chunks.filter((each) => known.includes(each))) {
+        const bytes = data.subarray(chunk * chunkBytes, (chunk + 1) * chunkBytes);
+        await writeFully(file, extent.offset + (chunk - extent.first) * chunkBytes, bytes);
+      }
+    });
+  }
+}
+
+/** Once for each damaged copy: those that `lost` has, or those that it does not. */
+function damagedChunks({ faults, lost }: BlobDamage, areLost: boolean): number[] {
+  return faults.flatMap(({ chunks }) => chunks).filter((chunk) => lost.includes(chunk) === areLost);
+}
+
+/**
+ * Writes only bytes that are known to be right, where they belong, so it is safe to interrupt.
+ * After a failure, either pass can be run again and goes on from where it was.
+ */
+export class Repair {
+  readonly report: RepairReport = { copiedChunks: 0, fetchedChunks: 0, restoredFiles: 0 };
   private readonly workers = new BlobWorkers();
 
   constructor(
     private readonly store: Store,
-    private readonly help: RepairHelp,
+    private readonly findings: Findings,
     private readonly work: Work,
   ) {}
 
-  async run(): Promise<void> {
-    const { store } = this;
-    if (store.presentDrives.length === 0) store.requirePresent(store.manifest.drives);
-    beginScan(store, this.work);
-    for (const [index, entry] of store.manifest.layers.entries()) {
-      if (await store.findMetadata(entry!.table)) await this.repairLayer(index);
-      else await this.rewriteLayer(index);
-    }
-    for (const drive of store.presentDrives) if (!drive.retiring) await this.repairMetadata(drive);
+  get remaining(): DamageReport {
+    return reportOf(this.store, this.findings);
   }
 
-  private async repairLayer(index: number): Promise<void> {
-    const layer = await StoredLayer.open(this.store, index);
-    const damage = await scanLayer(layer, this.workers, this.work);
-    const recovery = new Recovery(layer, this.help.openCheckpoint, this.work.signal);
-    await this.workers.run(
-      damage,
+  async fromCopies(): Promise<void> {
+    const { store, findings } = this;
+    for (const [name, { lost }] of findings.files) {
+      if (!lost && name !== MANIFEST) await this.restore(name, await store.readMetadata(name));
+    }
+    await this.mendLayers();
+    // An older manifest may be all that makes sense of a drive's files, until the rest is right.
+    if (!mayNeedSource(this.remaining)) await this.restoreManifest();
+  }
+
+  /** Fetches what has no copy, and rejects if anything is still damaged after that. */
+  async fromSource(help: RepairHelp): Promise<void> {
+    const { store, findings } = this;
+    await this.mendLayers(help.openCheckpoint);
+    for (const name of [...findings.files.keys()].filter((each) => each !== MANIFEST)) {
+      const layer = store.manifest.layers.findIndex((entry) => entry!.table === name);
+      if (layer >= 0) await this.rewriteLayer(layer, help);
+      else await this.restore(name, await this.fetchTextFile(name, help));
+      findings.files.delete(name);
+    }
+    await this.restoreManifest();
+    const failing = this.remaining.drives.find(isDamaged);
+    if (failing) {
+      throw new Error(`The drive ${failing.folder} loses what is written to it. Replace it.`);
+    }
+  }
+
+  private async restoreManifest(): Promise<void> {
+    if (this.findings.files.has(MANIFEST)) {
+      await this.restore(MANIFEST, encodeManifest(this.store.manifest));
+    }
+  }
+
+  private async restore(name: string, content: Buffer): Promise<void> {
+    const { drives } = this.findings.files.get(name)!;
+    for (const drive of [...drives]) {
+      this.work.signal.throwIfAborted();
+      await this.store.write(drive, (folder) => writeDurably(folder, [[name, content]]));
+      drives.shift();
+      this.report.restoredFiles++;
+    }
+    this.findings.files.delete(name);
+  }
+
+  /** With a checkpoint, the chunks that have no copy. Without one, the others. */
+  private async mendLayers(openCheckpoint?: OpenCheckpoint): Promise<void> {
+    const { layers } = this.findings;
+    const bytesOf = (damage: BlobDamage): number =>
+      damagedChunks(damage, !!openCheckpoint).length * damage.blob.chunkBytes;
+    const bytes = sumBy(layers, ({ blobs }) => sumBy(blobs, bytesOf));
+    if (bytes > 0) this.work.reach(0, bytes);
+    for (const damage of layers) {
+      const { layer, blobs } = damage;
+      const ids = new Set(blobs.flatMap(({ faults }) => faults.map((f) => f.extent.driveId)));
+      const patched = layer.drives.filter((d) => ids.has(d.id) || layer.cutShortOn.includes(d));
+      await this.mendBlobs(damage, openCheckpoint);
+      for (const drive of patched) {
+        await patch(layer, drive, (file) => file.sync());
+        await this.store.write(drive, syncFolder);
+      }
+      await layer.measure();
+    }
+  }
+
+  private mendBlobs({ layer, blobs }: LayerDamage, open?: OpenCheckpoint): Promise<void> {
+    const recovery = new Recovery(layer, open ?? noSource, this.work.signal);
+    return this.workers.run(
+      blobs,
       ({ blob }) => blobLength(blob),
-      async (damaged, scratch) => {
+      async (damage, scratch) => {
+        const wanted = damagedChunks(damage, !!open);
+        if (wanted.length === 0) return;
         this.work.signal.throwIfAborted();
-        const wanted = damaged.faults.flatMap(({ chunks }) => chunks);
-        const { data, fetched } = await recovery.recover(damaged.blob, wanted, scratch);
-        await this.patchBlob(layer, damaged, data);
+        const { data, fetched } = await recovery.recover(damage.blob, wanted, scratch);
+        await patchBlob(layer, damage, data, wanted);
+        // Read back, as a failing drive may take a write and keep nothing.
+        Object.assign(damage, await checkBlob(layer, damage.blob, scratch));
         this.report.fetchedChunks += fetched.length;
-        this.report.copiedChunks += wanted.length - fetched.length;
+        this.report.copiedChunks += wanted.filter((chunk) => !fetched.includes(chunk)).length;
+        await this.work.advance(wanted.length * damage.blob.chunkBytes);
       },
     );
-    const patched = new Set(damage.flatMap(({ faults }) => faults.map((f) => f.extent.driveId)));
-    for (const drive of this.store.presentDrives) {
-      if (!patched.has(drive.id) && layer.isWholeOn(drive)) continue;
-      await patch(layer, drive, (file) => file.sync());
-      await this.store.write(drive, syncFolder);
-    }
-  }
-
-  private async patchBlob(layer: StoredLayer, damage: BlobDamage, data: Uint8Array): Promise<void> {
-    const { chunkBytes } = damage.blob;
-    for (const { extent, chunks } of damage.faults) {
-      await patch(layer, this.store.drive(extent.driveId), async (file) => {
-        for (const chunk of chunks) {
-          const bytes = data.subarray(chunk * chunkBytes, (chunk + 1) * chunkBytes);
-          await writeFully(file, extent.offset + (chunk - extent.first) * chunkBytes, bytes);
-        }
-      });
-    }
   }
 
   /** Without its table a layer's files mean nothing, so it is installed again. */
-  private async rewriteLayer(layer: number): Promise<void> {
+  private async rewriteLayer(layer: number, help: RepairHelp): Promise<void> {
     const { store, work } = this;
-    const checkpoint = await this.help.openCheckpoint();
+    const { contentBytes, contentHash, inBlocks: reorder = false } = store.manifest.layers[layer]!;
+    const checkpoint = await help.openCheckpoint();
     const recipe = await checkpoint.recipe(layer, work.signal);
     const read = rangeReader(checkpoint, work.signal);
-    const reorder = store.manifest.layers[layer]!.inBlocks ?? false;
     const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false, reorder };
+    let chunks = 0;
+    work.reach(0, contentBytes);
     const written = await writeLayer(store, job, (put) =>
       this.workers.run(
         [...recipe.blobs.entries()],
@@ -107,49 +174,27 @@ class Repair {
         async ([index, blob], scratch) => {
           const built = await buildBlob(blob, read, scratch);
           await put(index, built, scratch);
-          this.report.fetchedChunks += built.checksums.length;
+          chunks += built.checksums.length;
           await work.advance(built.data.length);
         },
       ),
     );
-    if (written.entry.contentHash !== store.manifest.layers[layer]!.contentHash) {
+    if (written.entry.contentHash !== contentHash) {
       await store.sweep();
       throw new Error(`${describeSource(checkpoint.source.origin)} has other weights.`);
     }
-    await this.help.beforeRewrite();
+    await help.beforeRewrite();
     await commitLayers(store, [written]);
+    this.report.fetchedChunks += chunks;
     this.report.restoredFiles += store.activeDrives.length;
   }
 
-  private async repairMetadata(drive: StoreDrive): Promise<void> {
-    const { store } = this;
-    for (const name of await damagedMetadata(store, drive)) {
-      if (name === MANIFEST) await store.writeManifest(drive, store.manifest);
-      else {
-        const content = (await store.findMetadata(name)) ?? (await this.fetchTextFile(name));
-        await store.write(drive, (folder) => writeDurably(folder, [[name, content]]));
-      }
-      this.report.restoredFiles++;
-    }
-  }
-
-  private async fetchTextFile(name: string): Promise<Buffer> {
-    const { source } = await this.help.openCheckpoint();
+  private async fetchTextFile(name: string, help: RepairHelp): Promise<Buffer> {
+    const { source } = await help.openCheckpoint();
     const content = await readSmallFile(source, name, this.work.signal);
     if (sha256(content) !== this.store.manifest.textFiles[name]) {
       throw new Error(`${describeSource(source.origin)} has another ${name} than was installed.`);
     }
     return content;
   }
-}
-
-/** Mends the drives that are present. */
-export async function repairStore(
-  store: Store,
-  help: RepairHelp,
-  work: Work,
-): Promise<RepairReport> {
-  const repair = new Repair(store, help, work);
-  await repair.run();
-  return repair.report;
 }

@@ -36,12 +36,20 @@ export interface Sighting {
   inode?: number;
 }
 
+/** What a read has found wrong on a drive: a small file, or chunks of weights. */
+export interface Fault {
+  file?: string;
+  chunks?: number;
+}
+
 /** One model's folders on all its drives. Every write to them goes through `write`. */
 export class Store {
   /** Called when the manifest has been replaced. */
   onChange: () => void = () => {};
   /** Awaited after a commit, while the files that it has replaced can still be read. */
   beforeSweep: () => Promise<void> = async () => {};
+  /** Called whenever a read meets damage, even if a copy then serves. */
+  onDamage: (drive: StoreDrive, fault: Fault) => void = () => {};
 
   /**
    * `sightings` are by drive id. A drive with none is expected where the manifest remembers it.
@@ -150,19 +158,29 @@ export class Store {
     }
   }
 
-  /** Undefined if this drive's copy is absent or damaged. */
-  async readCopy(drive: StoreDrive, name: string, hash: string): Promise<Buffer | undefined> {
+  /** A drive that has been pulled out, or has left the store, is not a damaged one. */
+  noteDamage({ id }: StoreDrive, fault: Fault): void {
+    const drive = this.presentDrives.find((each) => each.id === id);
+    // A retiring drive gets no new files.
+    if (drive && !(fault.file && drive.retiring)) this.onDamage(drive, fault);
+  }
+
+  /** A table or text file. Undefined if this drive's copy is absent or damaged. */
+  async readCopy(drive: StoreDrive, name: string): Promise<Buffer | undefined> {
     const content = await readFile(join(this.folderOf(drive), name)).catch((error: unknown) =>
       this.requireDamage(drive, error),
     );
-    return content && sha256(content) === hash ? content : undefined;
+    // A commit may have replaced the file meanwhile.
+    const hash = metadataFiles(this.manifest).get(name);
+    if (content && sha256(content) === hash) return content;
+    if (hash) this.noteDamage(drive, { file: name });
+    return undefined;
   }
 
   /** A table or text file, from the first drive that has a good copy. */
   async findMetadata(name: string): Promise<Buffer | undefined> {
-    const hash = metadataFiles(this.manifest).get(name)!;
     for (const drive of this.presentDrives) {
-      const content = await this.readCopy(drive, name, hash);
+      const content = await this.readCopy(drive, name);
       if (content) return content;
     }
     return undefined;
@@ -196,7 +214,11 @@ export class Store {
     }
     const { manifest } = this;
     const updates = this.activeDrives.map(async (drive) => {
-      const own = found[drives.findIndex(({ id }) => id === drive.id)];
+      const index = drives.findIndex(({ id }) => id === drive.id);
+      if (index < 0) return;
+      const own = found[index];
+      // A drive that is joining has none until a commit reaches it.
+      if (!own && !manifest.moving) this.noteDamage(drive, { file: MANIFEST });
       if (!own || own.generation === manifest.generation) return;
       // An old copy that was put back keeps the manifest that is true of its files.
       if (!(await isBehind(this.folderOf(drive), manifest)))

@@ -128,8 +128,8 @@ export function DriveTable({ model, speeds, onMove }: DriveTableProps): ReactEle
     { folders: presentFolders(model) },
     { refreshOn: ['drives.changed'] },
   );
-  const findingsOf = ({ id, folder }: DriveInfo): DriveFindings => ({
-    damage: model.damage?.drives.find(({ driveId }) => driveId === id),
+  const findingsOf = ({ folder }: DriveInfo): DriveFindings => ({
+    damage: model.damage,
     volume: data?.volumes.find((volume) => volume.folder === folder),
     bytesPerSecond: speeds.find((speed) => speed.folder === folder)?.together,
   });

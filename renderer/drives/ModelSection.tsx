@@ -1,11 +1,12 @@
 import { Badge, Box, Button, Flex, Heading, Text } from '@radix-ui/themes';
 import { useState, type ReactElement } from 'react';
+import { damagedDrives } from '../../app/protocol/damage';
 import type { ModelInfo } from '../../app/protocol/models';
 import { formatBytes, formatQuantity } from '../shared/format';
 import { repair, verify } from './checks';
 import { DamageNotice } from './DamageNotice';
 import { DriveTable, presentFolders } from './DriveTable';
-import { isDamaged } from './health';
+import { describeSafety } from './health';
 import { MeasureStatus } from './MeasureStatus';
 import { MoveDialog, type Move } from './MoveDialog';
 import { Warnings } from '../shared/Notice';
@@ -21,18 +22,18 @@ function statusOf({ status, available, damage }: ModelInfo): {
   if (status === 'installing') return { label: 'Partly installed', color: 'gray' };
   if (status === 'moving') return { label: 'Moving', color: 'gray' };
   if (!available) return { label: 'Needs a drive', color: 'red' };
-  return damage?.drives.some(isDamaged)
+  return damagedDrives(damage).length > 0
     ? { label: 'Needs repair', color: 'red' }
     : { label: 'Ready', color: 'green' };
 }
 
 function ModelTitle({ model }: { model: ModelInfo }): ReactElement {
-  const { name, source, drives, copies } = model;
+  const { name, source, drives } = model;
   const status = statusOf(model);
   const bytes = drives.reduce((sum, drive) => sum + drive.bytes, 0);
   const facts = [
     `${formatBytes(bytes)} on ${formatQuantity(drives.length, 'drive')}`,
-    copies >= 2 ? 'survives a lost drive' : 'needs every drive',
+    describeSafety(model),
     ...(model.hasTokenizer ? [] : ['no tokenizer: takes token ids only']),
     `from ${source.kind === 'hub' ? source.repository : source.folder}`,
   ].join(' · ');

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
+import { countRepair } from '../../app/protocol/damage';
 import type { ModelSource } from '../../app/protocol/models';
 import { client } from '../shared/client';
-import { formatQuantity } from '../shared/format';
 import { showError, showToast } from '../shared/toasts';
 
 /** The verify or repair that this window runs on each model. It outlasts a change of screen. */
@@ -34,9 +34,7 @@ export function verify(name: string): void {
 export function repair(name: string, source?: ModelSource): void {
   void runCheck(name, async (signal) => {
     const report = await client.call('models.repair', { name, source }, { signal });
-    showToast(
-      `Repaired ${name}: ${formatQuantity(report.copiedChunks, 'chunk')} from copies, ` +
-        `${formatQuantity(report.fetchedChunks, 'chunk')} from its source.`,
-    );
+    const restored = countRepair(report);
+    showToast(restored ? `Repaired ${name}: restored ${restored}.` : `${name} needed no repair.`);
   });
 }

@@ -1,6 +1,6 @@
+import { countDamage, damagedDrives, type DamageReport } from '../../app/protocol/damage';
 import type { Volume } from '../../app/protocol/drives';
-import type { DriveDamage, DriveInfo } from '../../app/protocol/models';
-import { formatQuantity } from '../shared/format';
+import type { DriveInfo, ModelInfo } from '../../app/protocol/models';
 
 /** Measurements vary, so only a clear fall counts. */
 const SLOW_FRACTION = 0.6;
@@ -12,21 +12,18 @@ export interface Health {
 }
 
 export interface DriveFindings {
-  damage?: DriveDamage;
+  damage: DamageReport | null;
   volume?: Volume;
   /** From the latest speed test. */
   bytesPerSecond?: number;
 }
 
-/** A drive that was only missing at the last check may be sound. */
-export function isDamaged({ missing, damagedChunks, damagedFiles }: DriveDamage): boolean {
-  return !missing && (damagedChunks > 0 || damagedFiles.length > 0);
-}
-
-function describeDamage({ damagedChunks, damagedFiles }: DriveDamage): string {
-  return damagedChunks > 0
-    ? formatQuantity(damagedChunks, 'chunk')
-    : formatQuantity(damagedFiles.length, 'file');
+/** Whether the model would outlive one more drive, as its drives are now. */
+export function describeSafety({ copies, drives, damage }: ModelInfo): string {
+  if (copies < 2) return 'needs every drive';
+  const damaged = damagedDrives(damage).map(({ driveId }) => driveId);
+  const unsound = drives.filter(({ id, present }) => !present || damaged.includes(id));
+  return copies - unsound.length >= 2 ? 'survives a lost drive' : 'may not survive a lost drive';
 }
 
 /** The gravest thing known about a drive. */
@@ -38,8 +35,10 @@ export function healthOf(
   const readings = [celsius && `${celsius} °C`, wearPercent && `${wearPercent}% worn`];
   const detail = readings.filter(Boolean).join(' · ');
   if (!drive.present) return { label: 'Missing', color: 'red' };
-  if (damage && isDamaged(damage))
-    return { label: 'Damaged', color: 'red', detail: describeDamage(damage) };
+  const own = damagedDrives(damage).find(({ driveId }) => driveId === drive.id);
+  if (own) {
+    return { label: 'Damaged', color: 'red', detail: damage?.partial ? '' : countDamage(own) };
+  }
   if (drive.retiring) return { label: 'Retiring', color: 'amber' };
   if (failing) return { label: 'Failing', color: 'red', detail };
   if (bytesPerSecond !== undefined && bytesPerSecond < SLOW_FRACTION * drive.bytesPerSecond) {

@@ -1,6 +1,7 @@
 import { Button, Spinner } from '@radix-ui/themes';
-import { Unplug } from 'lucide-react';
+import { TriangleAlert, Unplug, type LucideIcon } from 'lucide-react';
 import type { ReactElement } from 'react';
+import { damagedDrives, listFolders } from '../../app/protocol/damage';
 import type { ModelInfo } from '../../app/protocol/models';
 import { useConnection } from '../shared/client';
 import { useModels } from '../shared/models';
@@ -22,11 +23,45 @@ function describeMissingDrives(models: ModelInfo[]): string | undefined {
   return `${missing} Plug ${folders.length === 1 ? 'it' : 'them'} in to use ${list.format(halted)}.`;
 }
 
+function describeDamage({ name, damage, task }: ModelInfo): string {
+  const next = task?.kind === 'repair' ? 'It is being repaired.' : 'It needs repair.';
+  return `${name} is damaged on ${listFolders(damagedDrives(damage))}. ${next}`;
+}
+
+interface DrivesBannerProps {
+  label: string;
+  icon: LucideIcon;
+  text: string;
+  hasLink: boolean;
+}
+
+function DrivesBanner({ label, icon: Icon, text, hasLink }: DrivesBannerProps): ReactElement {
+  return (
+    <section className="banner" aria-label={label}>
+      <Icon size={16} aria-hidden />
+      <p className="selectable">{text}</p>
+      {hasLink && (
+        <Button
+          size="1"
+          variant="soft"
+          color="amber"
+          highContrast
+          onClick={() => navigate({ screen: 'drives' })}
+        >
+          Show drives
+        </Button>
+      )}
+    </section>
+  );
+}
+
 /** Faults that matter on every screen. */
 export function Banners(): ReactElement {
   const restarting = useConnection(({ status }) => status.state === 'restarting');
   const onDrives = useRoute(({ screen }) => screen === 'drives');
-  const missing = describeMissingDrives(useModels());
+  const models = useModels();
+  const missing = describeMissingDrives(models);
+  const damaged = models.filter(({ damage }) => damagedDrives(damage).length > 0);
   return (
     <div aria-live="polite">
       {restarting && (
@@ -36,21 +71,15 @@ export function Banners(): ReactElement {
         </section>
       )}
       {missing && (
-        <section className="banner" aria-label="Missing drive">
-          <Unplug size={16} aria-hidden />
-          <p className="selectable">{missing}</p>
-          {!onDrives && (
-            <Button
-              size="1"
-              variant="soft"
-              color="amber"
-              highContrast
-              onClick={() => navigate({ screen: 'drives' })}
-            >
-              Show drives
-            </Button>
-          )}
-        </section>
+        <DrivesBanner label="Missing drive" icon={Unplug} text={missing} hasLink={!onDrives} />
+      )}
+      {damaged.length > 0 && !onDrives && (
+        <DrivesBanner
+          label="Damage"
+          icon={TriangleAlert}
+          text={damaged.map(describeDamage).join(' ')}
+          hasLink
+        />
       )}
     </div>
   );

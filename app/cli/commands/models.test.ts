@@ -66,6 +66,21 @@ test('installs, finds damage, repairs it and replaces a lost drive', async () =>
   expect([b, c].flatMap(filesOn)).toEqual([]);
 });
 
+test('a command that meets damage says so, and mends it before it ends', async () => {
+  const { client, home, stop } = await startTestHost();
+  const { drives } = await installThrough(client, { folder: small, drives: 2, copies: 2 });
+  await stop();
+  const layout = await layoutOn(drives.map(({ folder }) => folder));
+  const expected = await contentsHash(layout);
+  for (const layer of layout.layers.keys()) truncateLayer(layout, 0, layer);
+
+  const generate = ['generate', '--model', 'tiny', '--ids', '1,2', '--max-tokens', '2'];
+  const { code, stderr } = await runCli(generate, { home });
+  expect([code, stderr]).toEqual([0, expect.stringContaining(`${drives[0].folder} has damaged`)]);
+  unplug(drives[1].folder);
+  expect(await contentsHash(layout)).toBe(expected);
+});
+
 test('a folder with no tokenizer is warned of first, and listed as taking token ids', async () => {
   const folder = copyCheckpoint(small);
   rmSync(join(folder, 'tokenizer.json'));

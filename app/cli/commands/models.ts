@@ -59,7 +59,9 @@ function install(source: ModelSource, options: InstallOptions): Promise<void> {
 function verify({ model: name }: { model: string }): Promise<void> {
   return withSession(async ({ client, signal }) => {
     const report = await client.call('models.verify', { name }, { signal, onProgress: showTask });
-    if (report.drives.length > 0) throw new Error(describeDamage(name, report));
+    if (report.drives.length > 0) {
+      throw new Error(describeDamage(await client.call('models.get', { name }), report));
+    }
     printResult(`${name} is sound: ${prettyBytes(report.checkedBytes)} checked.`);
   });
 }
