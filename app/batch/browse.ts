@@ -82,6 +82,6 @@ export class Browser {
     if (sampled.length === 0) return undefined;
     const { model: name, createdAt } = store.jobs.get(job);
     const model = await openModel(name);
-    return readReply(model.text, await tokenize(model, request, createdAt), sampled);
+    return readReply(model.text, await tokenize(model, request, { now: createdAt }), sampled);
   }
 }

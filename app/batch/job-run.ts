@@ -123,11 +123,12 @@ export class JobRun {
     const { requests, results, throughput } = dependencies.store;
     const request = requests.get(job.id, position);
     const sampled = results.tokens(job.id, position);
+    const { signal } = this.stopRequest;
     let stored = sampled.length;
     try {
       // A chat template may state the date, which must not change under a request that resumes.
-      const prepared = await tokenize(model, request, job.createdAt);
-      if (this.stopRequest.signal.aborted) return;
+      const prepared = await tokenize(model, request, { now: job.createdAt, signal });
+      if (signal.aborted) return;
       const completion = await complete(background.generate, model.text, {
         ...prepared,
         model: job.model,

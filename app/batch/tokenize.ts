@@ -3,6 +3,7 @@ import { sumBy } from '../base/numbers';
 import { checkTokens, contextProblem } from '../engine/request-checks';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo } from '../protocol/models';
+import type { RenderOptions } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import { InvalidInput } from '../text/validation';
 import { pacer } from './pace';
@@ -17,19 +18,20 @@ export interface JobModel {
 /** Tokenizing 200 MB takes minutes, so about this much is counted and the rest is scaled from it. */
 const COUNTED = { characters: 2_000_000, requests: 2000 };
 
-/** Whatever goes wrong here is the request's own fault, and is thrown as an `InvalidInput`. */
+/** Unless it is aborted, what goes wrong is the request's own fault, and is thrown as an `InvalidInput`. */
 export async function tokenize(
   { text, info }: JobModel,
   request: JobRequest,
-  now?: number,
+  rendering: RenderOptions,
 ): Promise<PreparedRequest> {
   try {
-    const prepared = await prepareRequest(text, readRequest(request), now);
+    const prepared = await prepareRequest(text, readRequest(request), rendering);
     const tooLong = contextProblem(prepared.prompt, info, { answerTokens: 1 });
     if (tooLong) throw new Error(tooLong);
     checkTokens(prepared.prompt, info.vocabulary);
     return prepared;
   } catch (error) {
+    rendering.signal?.throwIfAborted();
     throw new InvalidInput(errorMessage(error));
   }
 }
@@ -46,7 +48,7 @@ export async function countTokens(
   let shared: readonly number[] | undefined;
   for (const request of new Set([...sample, ...longest(runnable, model.info)])) {
     try {
-      const { prompt } = await tokenize(model, request);
+      const { prompt } = await tokenize(model, request, { signal });
       request.promptTokens = prompt.length;
       shared = commonStart(shared ?? prompt, prompt);
     } catch (error) {

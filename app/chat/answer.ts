@@ -6,7 +6,7 @@ import type { ModelsService } from '../models/service';
 import type { TurnStatus } from '../protocol/chat';
 import type { GenerationStats } from '../protocol/engine';
 import type { TextService } from '../text/service';
-import { renderPrompt, stateHolder, statesToSave } from './prompt';
+import { ifTooLong, renderPrompt, stateHolder, statesToSave } from './prompt';
 import type { Threads } from './threads';
 import type { Outcome, StoredTurn } from './turns';
 
@@ -44,7 +44,8 @@ export async function answer(
   }
   const source = threads.promptSource(turn, revision);
   const text = await dependencies.text.forModel(settings.model);
-  const prompt = await renderPrompt(text, source);
+  const prompt = await renderPrompt(text, source, controls.signal).catch(ifTooLong);
+  if (prompt instanceof Error) return { status: 'failed', error: prompt.message, tooLong: true };
   const error = contextProblem(prompt, model, { answerTokens: 1 });
   if (error) return { status: 'failed', error, tooLong: true };
   // An answer goes on as it began, so that its label holds for all of it.
@@ -66,7 +67,7 @@ export async function answer(
       topP: settings.topP ?? text.sampling.topP,
       seed: turn.seed,
     },
-    saveStatesAt: await statesToSave(text, source, prompt),
+    saveStatesAt: await statesToSave(text, source, prompt, controls.signal),
     stateHolder: stateHolder(turn.conversation),
     onUpdate: recorder(dependencies, turn),
   });

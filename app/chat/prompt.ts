@@ -2,6 +2,7 @@ import { effortOptions } from '../completion/settings';
 import type { ChatSettings, Draft } from '../protocol/chat';
 import type { ChatMessage } from '../text/messages';
 import type { ModelText } from '../text/model-text';
+import { PromptTooLong } from '../text/validation';
 import type { StoredTurn } from './turns';
 
 /** Everything that decides a turn's prompt. */
@@ -39,6 +40,7 @@ function replyOf(turn: StoredTurn, revision: string): ChatMessage {
 export function renderPrompt(
   text: ModelText,
   { settings, revision, now, history, message }: PromptSource,
+  signal?: AbortSignal,
 ): Promise<number[]> {
   const messages: ChatMessage[] = history.flatMap((turn) => [
     { role: 'user', content: messageText(turn) },
@@ -47,7 +49,13 @@ export function renderPrompt(
   if (settings.systemPrompt.trim())
     messages.unshift({ role: 'system', content: settings.systemPrompt });
   messages.push({ role: 'user', content: messageText(message) });
-  return text.renderChat(messages, { ...effortOptions(settings.effort), now });
+  return text.renderChat(messages, { ...effortOptions(settings.effort), now, signal });
+}
+
+/** For a `catch` that takes this one failure as a result. */
+export function ifTooLong(error: unknown): PromptTooLong {
+  if (error instanceof PromptTooLong) return error;
+  throw error;
 }
 
 export function stateHolder(conversation: number): string {
@@ -63,9 +71,14 @@ export async function statesToSave(
   text: ModelText,
   source: PromptSource,
   prompt: number[],
+  signal?: AbortSignal,
 ): Promise<number[]> {
   if (source.history.length > 0) return [prompt.length - 1];
-  const other = await renderPrompt(text, { ...source, message: { prompt: '', attachments: [] } });
+  const other = await renderPrompt(
+    text,
+    { ...source, message: { prompt: '', attachments: [] } },
+    signal,
+  );
   const opening = prompt.findIndex((id, position) => id !== other[position]);
   return opening > 0 ? [opening, prompt.length - 1] : [prompt.length - 1];
 }

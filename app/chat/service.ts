@@ -19,7 +19,7 @@ import type { TextService } from '../text/service';
 import { titleFor } from './conversations';
 import { Drafts } from './drafts';
 import { exportChat } from './export';
-import { renderPrompt } from './prompt';
+import { ifTooLong, renderPrompt } from './prompt';
 import { TurnQueue } from './queue';
 import { search } from './search';
 import { ChatTables } from './tables';
@@ -117,14 +117,11 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
       'chat.export': ({ conversation, format, path }) =>
         writeFileAtomic(path, exportChat(threads, conversation, format)),
 
-      // K3's tokenizer takes seconds to load, which reading a chat must not wait for.
-      'chat.modelReasons': async ({ model }) =>
-        dependencies.models.get(model).family === 'kimi-k3' ||
-        (await dependencies.text.forModel(model)).reasons,
+      'chat.modelReasons': ({ model }) => dependencies.text.reasons(model),
       'chat.modelSampling': async ({ model }) => (await dependencies.text.forModel(model)).sampling,
       'chat.draft': ({ conversation }) => drafts.get(conversation),
       'chat.saveDraft': ({ conversation, parts }) => drafts.save(conversation, parts),
-      'chat.estimate': (request) => estimate(dependencies, threads, request),
+      'chat.estimate': (request, { signal }) => estimate(dependencies, threads, request, signal),
       'chat.create': ({ settings: given, message }) => {
         const settings = {
           ...given,
@@ -157,6 +154,7 @@ async function estimate(
   { models, text, engine }: Dependencies,
   threads: Threads,
   { conversation, after, settings, draft }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
+  signal: AbortSignal,
 ): Promise<ChatEstimate> {
   const { revision, contextLength } = models.get(settings.model);
   const { lastTurn, createdAt } = conversation
@@ -164,7 +162,12 @@ async function estimate(
     : { lastTurn: null, createdAt: Date.now() };
   const history = threads.history(after ?? lastTurn);
   const source = { settings, revision, now: createdAt, history, message: draft };
-  const prompt = await renderPrompt(await text.forModel(settings.model), source);
+  const modelText = await text.forModel(settings.model);
+  const prompt = await renderPrompt(modelText, source, signal).catch(ifTooLong);
+  if (prompt instanceof Error) {
+    const counts = { promptTokens: contextLength + 1, newTokens: contextLength + 1 };
+    return { ...counts, contextTokens: contextLength, secondsToFirstToken: 0, uncounted: true };
+  }
   const { reusedTokens, secondsToFirstToken } = await engine.estimatePrompt(
     settings.model,
     prompt,

@@ -13,12 +13,12 @@ import { effortOptions, samplingFor } from './settings';
 type GenerateHandlers = Handlers<typeof generateCalls>;
 type Input = Parameters<GenerateHandlers['text.generate']>[0]['input'];
 
-async function promptIds(text: ModelText, input: Input): Promise<number[]> {
+async function promptIds(text: ModelText, input: Input, signal: AbortSignal): Promise<number[]> {
   if ('ids' in input) return input.ids;
   if ('prompt' in input) return text.encodePrompt(input.prompt);
   const messages: ChatMessage[] = [{ role: 'user', content: input.chat }];
   if (input.system !== undefined) messages.unshift({ role: 'system', content: input.system });
-  return text.renderChat(messages, effortOptions(input.effort));
+  return text.renderChat(messages, { ...effortOptions(input.effort), signal });
 }
 
 interface Dependencies {
@@ -37,7 +37,7 @@ export function generateHandlers({ system, text: texts, engine }: Dependencies):
   return {
     async 'text.generate'({ input, logitsFile, ...settings }, { signal, report }) {
       const text = await texts.forModel(settings.model);
-      const prompt = await promptIds(text, input);
+      const prompt = await promptIds(text, input, signal);
       const sampling = samplingFor(text, settings.sampling);
       const logits = logitsFile === undefined ? undefined : await open(logitsFile, 'w');
       try {

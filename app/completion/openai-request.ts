@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { reasoningEffort } from '../protocol/text';
-import { chatMessage, jsonObject } from '../text/messages';
+import { chatMessage, jsonObject, type RenderOptions } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import { InvalidInput, parseWith } from '../text/validation';
 import type { CompletionRequest } from './complete';
@@ -130,11 +130,11 @@ export function parseRequest(url: string, body: unknown): OpenAiRequest {
   return request;
 }
 
-/** Tokenizes a request. `now` fixes the date for the chat templates that state one. */
+/** Tokenizes a request. */
 export async function prepareRequest(
   text: ModelText,
   { url, body }: OpenAiRequest,
-  now?: number,
+  rendering: RenderOptions = {},
 ): Promise<PreparedRequest> {
   const common = {
     stop: [body.stop ?? []].flat(),
@@ -159,7 +159,7 @@ export async function prepareRequest(
       tools,
       tool_choice,
       response_format,
-      now,
+      ...rendering,
     }),
     format: 'chat',
     maxTokens: body.max_completion_tokens ?? body.max_tokens ?? Number.MAX_SAFE_INTEGER,

@@ -1,5 +1,5 @@
 import type { ModelInfo } from '../protocol/models';
-import { InvalidInput } from '../text/validation';
+import { InvalidInput, overContext } from '../text/validation';
 import type { GenerationRequest } from './generation';
 
 const MAX_TOP_CHANCES = 100;
@@ -32,11 +32,11 @@ export function checkRequest(request: GenerationRequest, model: ModelInfo): void
  */
 export function contextProblem(
   prompt: readonly number[],
-  { name, contextLength }: ModelInfo,
+  model: ModelInfo,
   { answerTokens }: { answerTokens: number },
 ): string | null {
-  if (prompt.length + answerTokens <= contextLength) return null;
-  return `The prompt has ${prompt.length} tokens; the context of ${name} holds ${contextLength}.`;
+  if (prompt.length + answerTokens <= model.contextLength) return null;
+  return overContext(prompt.length, model);
 }
 
 export function checkTokens(ids: readonly number[], vocabulary: number): void {

@@ -150,6 +150,8 @@ export interface ChatEstimate {
   newTokens: number;
   contextTokens: number;
   secondsToFirstToken: number;
+  /** The counting stopped once it was past the context. */
+  uncounted?: true;
 }
 
 const id = z.int().positive();

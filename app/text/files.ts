@@ -4,18 +4,23 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseWith } from './validation';
 
-/** Reads and converts one of a tokenizer's files. Any failure names the file. */
-export async function readTokenizerFile<Result>(
+/** Any failure of `use` names the file. */
+export async function usingFile<Result>(path: string, use: () => Promise<Result>): Promise<Result> {
+  try {
+    return await use();
+  } catch (cause) {
+    throw new Error(`Can't use ${path}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** Reads and converts one of a tokenizer's files. */
+export function readTokenizerFile<Result>(
   folder: string,
   name: string,
   convert: (content: string) => Result,
 ): Promise<Result> {
   const path = join(folder, name);
-  try {
-    return convert(await readFile(path, 'utf8'));
-  } catch (cause) {
-    throw new Error(`Can't use ${path}: ${(cause as Error).message}`, { cause });
-  }
+  return usingFile(path, async () => convert(await readFile(path, 'utf8')));
 }
 
 /** Reads a JSON file of settings. A missing one counts as empty. */

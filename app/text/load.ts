@@ -10,14 +10,14 @@ import { loadKimiText } from './kimi/text';
 import type { ModelText } from './model-text';
 import { loadStandardText } from './standard/text';
 import { NO_BYTES, plainParser } from './stream-decoder';
-import { InvalidInput } from './validation';
+import { InvalidInput, type ContextLimit } from './validation';
 
 interface Loader {
   /** The tokenizer's file. */
   file: string;
   /** Known without the wait for a tokenizer. */
   alwaysReasons: boolean;
-  load(folder: string): Promise<ModelText>;
+  load(folder: string, context?: ContextLimit): Promise<ModelText>;
 }
 
 const LOADERS: Record<ChatFormatName, Loader> = {
@@ -55,9 +55,9 @@ export async function loadModelText(folder: string): Promise<ModelText> {
 /** A model that was installed from its weights alone can still continue token ids. */
 export async function loadInstalledText(
   folder: string,
-  { name, modelType, stopIds, hasTokenizer }: ModelInfo,
+  { name, modelType, contextLength, stopIds, hasTokenizer }: ModelInfo,
 ): Promise<ModelText> {
-  if (hasTokenizer) return findLoader(folder, modelType)!.load(folder);
+  if (hasTokenizer) return findLoader(folder, modelType)!.load(folder, { name, contextLength });
   const refuse = (): Promise<never> =>
     Promise.reject(new InvalidInput(`The model ${name} ${NO_TOKENIZER}`));
   return {

@@ -47,11 +47,15 @@ export type ChatMessage = z.output<typeof chatMessage> & {
   sampled?: { ids: readonly number[]; thinking: boolean };
 };
 
-/** `thinking` and `add_generation_prompt` default to true. K3's own default effort is `max`. */
-export type ChatOptions = z.output<typeof chatOptions> & {
+export interface RenderOptions {
   /** The time, in ms, for templates that state the date. Fix it to get the same prompt tomorrow. */
   now?: number;
-};
+  /** Stops a template that is taking long. */
+  signal?: AbortSignal;
+}
+
+/** `thinking` and `add_generation_prompt` default to true. K3's own default effort is `max`. */
+export type ChatOptions = z.output<typeof chatOptions> & RenderOptions;
 
 export type RequestedCall = z.output<typeof toolCall>;
 

@@ -34,7 +34,10 @@ export interface ModelText {
   /** None for a control token. */
   readonly bytesOf: (id: number) => Uint8Array;
   encode(text: string): Promise<number[]>;
-  /** `encode`, after the token that the model expects at the start of a document, if any. */
+  /**
+   * `encode`, after the token that the model expects at the start of a document, if any. This and
+   * `renderChat` may throw `PromptTooLong` for what an installed model's context can't hold.
+   */
   encodePrompt(text: string): Promise<number[]>;
   renderChat(messages: readonly ChatMessage[], options?: ChatOptions): Promise<number[]>;
   /** Reads the reply to a prompt that `renderChat` made. */

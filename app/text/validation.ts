@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ModelInfo } from '../protocol/models';
 
 /** Far above any real tool schema, and far below what would overflow the stack. */
 export const MAX_NESTING = 64;
@@ -11,6 +12,22 @@ export class InvalidInput extends Error {
     readonly field?: string,
   ) {
     super(field ? `${field}: ${problem}` : problem);
+  }
+}
+
+export type ContextLimit = Pick<ModelInfo, 'name' | 'contextLength'>;
+
+export function overContext(
+  tokens: number | string,
+  { name, contextLength }: ContextLimit,
+): string {
+  return `The prompt has ${tokens} tokens; the context of ${name} holds ${contextLength}.`;
+}
+
+/** A prompt so long that its tokens were not all counted. */
+export class PromptTooLong extends InvalidInput {
+  constructor(context: ContextLimit) {
+    super(overContext(`more than ${context.contextLength}`, context));
   }
 }
 

@@ -123,7 +123,9 @@ function describe({
   newTokens,
   contextTokens,
   secondsToFirstToken,
+  uncounted,
 }: ChatEstimate): string {
+  if (uncounted) return `This is too long: this model takes ${formatCount(contextTokens)} tokens`;
   const tokens = `${formatCount(promptTokens)} tokens`;
   if (promptTokens >= contextTokens)
     return `${tokens} is too long: this model takes ${formatCount(contextTokens)}`;

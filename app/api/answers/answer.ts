@@ -8,6 +8,7 @@ import type { ModelInfo } from '../../protocol/models';
 import type { ChatMessage } from '../../text/messages';
 import type { ModelText } from '../../text/model-text';
 import type { TextService } from '../../text/service';
+import { PromptTooLong } from '../../text/validation';
 import { ApiError } from '../errors';
 import { findModel } from '../models';
 import type { PastReplies } from './past-replies';
@@ -55,11 +56,16 @@ async function statesToSave(
   text: ModelText,
   request: LiveRequest,
   prompt: readonly number[],
+  signal: AbortSignal,
 ): Promise<number[]> {
   const lengths = [prompt.length - 1];
   if (request.url !== CHAT_URL) return lengths;
   for (const changes of relatives(request)) {
-    const other = await prepareRequest(text, { ...request, body: { ...request.body, ...changes } });
+    const other = await prepareRequest(
+      text,
+      { ...request, body: { ...request.body, ...changes } },
+      { signal },
+    );
     lengths.push(prompt.findIndex((id, position) => id !== other.prompt[position]));
   }
   return lengths.filter((length) => length > 0);
@@ -71,18 +77,20 @@ function checkAvailable({ name, available, drives }: ModelInfo): void {
   throw new ApiError(503, 'model_unavailable', `${name} needs the drive ${missing.join(', ')}.`);
 }
 
-function checkPrompt({ prompt, format }: PreparedRequest, model: ModelInfo): void {
-  checkTokens(prompt, model.vocabulary);
-  const tooLong = contextProblem(prompt, model, { answerTokens: 1 });
-  if (!tooLong) return;
-  const field = format === 'chat' ? 'messages' : 'prompt';
-  throw new ApiError(400, 'context_length_exceeded', tooLong, field);
+function tooLong({ url }: LiveRequest, message: string): ApiError {
+  return new ApiError(
+    400,
+    'context_length_exceeded',
+    message,
+    url === CHAT_URL ? 'messages' : 'prompt',
+  );
 }
 
 /** Makes every check before the response starts, while a failure can still set its HTTP status. */
 export async function prepareQuestion(
   dependencies: Dependencies,
   given: LiveRequest,
+  signal: AbortSignal,
 ): Promise<Question> {
   const model = findModel(dependencies.models, given.model);
   checkAvailable(model);
@@ -92,9 +100,13 @@ export async function prepareQuestion(
     const messages = dependencies.replies.restore(model.revision, given.body.messages);
     request = { ...given, body: { ...given.body, messages } };
   }
-  const prepared = await prepareRequest(text, request);
-  checkPrompt(prepared, model);
-  const saveStatesAt = await statesToSave(text, request, prepared.prompt);
+  const prepared = await prepareRequest(text, request, { signal }).catch((error: unknown) => {
+    throw error instanceof PromptTooLong ? tooLong(request, error.message) : error;
+  });
+  checkTokens(prepared.prompt, model.vocabulary);
+  const problem = contextProblem(prepared.prompt, model, { answerTokens: 1 });
+  if (problem) throw tooLong(request, problem);
+  const saveStatesAt = await statesToSave(text, request, prepared.prompt, signal);
   return { request, model, text, prepared, saveStatesAt };
 }
 

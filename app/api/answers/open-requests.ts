@@ -34,7 +34,7 @@ class Work {
     readonly request: LiveRequest,
   ) {
     const { signal } = this.stopRequest;
-    this.question = prepareQuestion(dependencies, request);
+    this.question = prepareQuestion(dependencies, request, signal);
     this.result = this.question
       .then((question) =>
         answerQuestion(dependencies, question, { signal, onUpdate: (added) => this.pass(added) }),

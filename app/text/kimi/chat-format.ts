@@ -6,13 +6,13 @@ import {
   type ChatOptions,
   type RequestedCall,
 } from '../messages';
+import type { Segment } from '../tokenizer';
 import { addedTools, afterMessages, beforeMessages, type Instruction } from './instructions';
 import { splitArguments } from './json';
-import type { ControlIds } from './tokenizer';
+import type { ControlIds } from './control-ids';
 import { placeToolResults, type PlacedMessage } from './tool-results';
 
-/** An id, or text that is encoded alone. */
-type Segments = (number | string)[];
+type Segments = Segment[];
 type Attributes = Record<string, string | number | undefined>;
 
 /** Gives the ids that a sampled reply lacks before its end-of-message token. */

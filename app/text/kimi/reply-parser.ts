@@ -1,7 +1,7 @@
 import { emptyReply, type Reply, type ReplyParser } from '../model-text';
 import { StreamDecoder, type TokenBytes } from '../stream-decoder';
 import { joinArguments, type Argument } from './json';
-import type { ControlIds } from './tokenizer';
+import type { ControlIds } from './control-ids';
 
 /** How deep each element stands. Opening one closes whatever is open at its depth or below. */
 const DEPTHS = { message: 0, think: 1, response: 1, tools: 1, call: 2, argument: 3, json: 3 };

@@ -2,21 +2,23 @@ import { isDeepStrictEqual } from 'node:util';
 import { readGenerationSettings } from '../files';
 import type { ModelText } from '../model-text';
 import { plainParser } from '../stream-decoder';
+import { Tokenizer } from '../tokenizer';
+import type { ContextLimit } from '../validation';
 import { ChatFormat } from './chat-format';
+import { readControlIds, type ControlIds } from './control-ids';
 import { KimiReplyParser, TAG_NAMES, type Markup } from './reply-parser';
-import { loadKimiTokenizer, type KimiTokenizer } from './tokenizer';
 
-async function encodeMarkup(tokenizer: KimiTokenizer): Promise<Markup> {
+async function encodeMarkup(tokenizer: Tokenizer, control: ControlIds): Promise<Markup> {
   const names = {} as Markup['names'];
-  for (const name of TAG_NAMES) names[name] = await tokenizer.encode(name);
-  return { control: tokenizer.control, names, bytesOf: tokenizer.bytesOf };
+  for (const name of TAG_NAMES) names[name] = await tokenizer.encode([name]);
+  return { control, names, bytesOf: tokenizer.bytesOf };
 }
 
-export async function loadKimiText(folder: string): Promise<ModelText> {
-  const tokenizer = await loadKimiTokenizer(folder);
+export async function loadKimiText(folder: string, context?: ContextLimit): Promise<ModelText> {
+  const control = await readControlIds(folder);
+  const tokenizer = await Tokenizer.load(folder, 'tiktoken.model');
   const settings = await readGenerationSettings(folder);
-  const markup = await encodeMarkup(tokenizer);
-  const { control } = tokenizer;
+  const markup = await encodeMarkup(tokenizer, control);
   const thinkTag = [control.open, ...markup.names.think, control.separator];
   const format = new ChatFormat(control, (reply, thinking) => {
     const parser = new KimiReplyParser(markup, thinking);
@@ -28,10 +30,10 @@ export async function loadKimiText(folder: string): Promise<ModelText> {
     stopIds: [...new Set([control.endOfMessage, ...(settings.eos_token_id ?? [])])],
     sampling: { temperature: 1, topP: 0.95 },
     bytesOf: tokenizer.bytesOf,
-    encode: (text) => tokenizer.encode(text),
-    encodePrompt: (text) => tokenizer.encode(text),
+    encode: (text) => tokenizer.encode([text]),
+    encodePrompt: (text) => tokenizer.encode([text], { context }),
     renderChat: async (messages, options = {}) =>
-      tokenizer.encodeSegments(format.render(messages, options)),
+      tokenizer.encode(format.render(messages, options), { context }),
     chatParser: (prompt) =>
       new KimiReplyParser(markup, isDeepStrictEqual(prompt.slice(-thinkTag.length), thinkTag)),
     plainParser: () => plainParser(tokenizer.bytesOf),

@@ -1,5 +1,9 @@
 import { Tokenizer } from 'tokenizers';
 import { spellBytes } from '../byte-level';
+import type { Vocabulary } from '../vocabulary';
+
+const MAX_SLICE = 400_000;
+const MAX_RUN = 25_000;
 
 const letter = (classes: string): string => String.raw`[${classes}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]`;
 const UPPER = letter(String.raw`\p{Lu}\p{Lt}`);
@@ -54,12 +58,36 @@ function finalPair(token: string, ranks: Map<string, number>): string | undefine
   return parts.length === 2 ? parts.join(' ') : undefined;
 }
 
+/** Python's `isspace`, which adds the four ASCII separators to Unicode's white space. */
+function isSpace(character: string): boolean {
+  const code = character.charCodeAt(0);
+  return (code >= 0x1c && code <= 0x1f) || /\p{White_Space}/u.test(character);
+}
+
+/** Moonshot's tokenizer cuts long input, and the cuts change the ids. Counts are of code points. */
+function* cutLongInput(text: string): Generator<string> {
+  let [start, end, count, run] = [0, 0, 0, 0];
+  let inSpace = false;
+  for (const character of text.length > MAX_RUN ? text : '') {
+    const space = isSpace(character);
+    run = space === inSpace ? run + 1 : 1;
+    inSpace = space;
+    if (run > MAX_RUN || (count > 0 && count % MAX_SLICE === 0)) {
+      yield text.slice(start, end);
+      [start, run] = [end, 1];
+    }
+    end += character.length;
+    count++;
+  }
+  yield text.slice(start);
+}
+
 /** Control tokens are left out: the library would find their spellings in a user's text. */
-export function convertVocabulary(tiktokenModel: string): Tokenizer {
-  const tokens = readTokens(tiktokenModel);
+export function readTiktokenModel(content: string): Vocabulary {
+  const tokens = readTokens(content);
   const ranks = new Map(tokens.map((token, rank) => [token, rank]));
   const merges = tokens.flatMap((token) => finalPair(token, ranks) ?? []);
-  return Tokenizer.fromString(
+  const library = Tokenizer.fromString(
     JSON.stringify({
       model: { type: 'BPE', ignore_merges: true, vocab: Object.fromEntries(ranks), merges },
       pre_tokenizer: {
@@ -71,4 +99,5 @@ export function convertVocabulary(tiktokenModel: string): Tokenizer {
       },
     }),
   );
+  return { library, tokens: { spellings: tokens, byteLevel: true, added: [] }, cut: cutLongInput };
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { Template } from '@huggingface/jinja';
 import {
   reasoningOf,
   sampledIds,
@@ -7,31 +6,13 @@ import {
   type ChatMessage,
   type ChatOptions,
 } from '../messages';
-import { InvalidInput } from '../validation';
+import type { Tokenizer } from '../tokenizer';
+import { InvalidInput, type ContextLimit } from '../validation';
 import { StandardReplyParser, type Markup } from './reply-parser';
-import type { StandardTokenizer } from './tokenizer';
+import { SHORTEST_CHAT, TemplateRunner } from './template-runner';
 
 /** Stands on both sides of a message's number where its sampled ids belong. */
 const SAMPLED = randomUUID();
-
-const DATE_FIELDS: Record<string, Intl.DateTimeFormatOptions> = {
-  Y: { year: 'numeric' },
-  m: { month: '2-digit' },
-  b: { month: 'short' },
-  B: { month: 'long' },
-  d: { day: '2-digit' },
-  A: { weekday: 'long' },
-};
-const dateFormats = new Map<string, Intl.DateTimeFormat>();
-
-function formatDate(pattern: string, time: number): string {
-  return pattern.replace(/%([YmbBdA])/g, (_, field: string) => {
-    if (!dateFormats.has(field)) {
-      dateFormats.set(field, new Intl.DateTimeFormat('en-US', DATE_FIELDS[field]));
-    }
-    return dateFormats.get(field)!.format(time);
-  });
-}
 
 /** A template may open a past turn otherwise than it did when that turn was sampled. */
 function openedWith(history: string, generationPrompt: string): string {
@@ -67,16 +48,16 @@ function templateMessage(message: ChatMessage): object {
 
 /** A model's Jinja chat template. */
 export class ChatTemplate {
-  private readonly template: Template;
+  private readonly runner: TemplateRunner;
 
   constructor(
     private readonly source: string,
     private readonly specialTokens: Record<string, string | undefined>,
-    private readonly tokenizer: StandardTokenizer,
+    private readonly tokenizer: Tokenizer,
     private readonly markup: Markup,
+    private readonly context?: ContextLimit,
   ) {
-    // The library's own function reads the clock and can't be replaced under its name.
-    this.template = new Template(source.replaceAll('strftime_now', 'format_date'));
+    this.runner = new TemplateRunner(source);
   }
 
   async render(messages: readonly ChatMessage[], options: ChatOptions): Promise<number[]> {
@@ -87,15 +68,19 @@ export class ChatTemplate {
         ? { role: 'assistant', content: `${SAMPLED}${index}${SAMPLED}` }
         : templateMessage(message),
     );
-    const pieces = this.fill(turns, options).split(SAMPLED);
-    const opening = pieces.length > 1 ? this.generationPrompt(options) : '';
+    const pieces = (await this.fill(turns, options)).split(SAMPLED);
+    const opening = pieces.length > 1 ? await this.generationPrompt(options) : '';
     const ids: number[][] = [];
     for (let at = 0; at + 1 < pieces.length; at += 2) {
-      const prompt = await this.tokenizer.encodeMarkup(openedWith(pieces[at]!, opening));
+      const prompt = await this.encode(openedWith(pieces[at]!, opening));
       ids.push(prompt, this.closed(prompt, sampled[Number(pieces[at + 1])]!));
     }
-    ids.push(await this.tokenizer.encodeMarkup(pieces.at(-1)!));
+    ids.push(await this.encode(pieces.at(-1)!));
     return ids.flat();
+  }
+
+  private encode(markup: string): Promise<number[]> {
+    return this.tokenizer.encode([markup], { context: this.context });
   }
 
   private refuseUnsupported({ tools, tool_choice, response_format }: ChatOptions): void {
@@ -113,28 +98,23 @@ export class ChatTemplate {
     return [...reply, ...parser.missingTags()];
   }
 
-  private generationPrompt(options: ChatOptions): string {
-    const turns = [{ role: 'user', content: '?' }];
-    const without = this.fill(turns, { ...options, add_generation_prompt: false });
-    return this.fill(turns, { ...options, add_generation_prompt: true }).slice(without.length);
+  private async generationPrompt(options: ChatOptions): Promise<string> {
+    const without = await this.fill(SHORTEST_CHAT, { ...options, add_generation_prompt: false });
+    const whole = await this.fill(SHORTEST_CHAT, { ...options, add_generation_prompt: true });
+    return whole.slice(without.length);
   }
 
-  private fill(messages: object[], options: ChatOptions): string {
+  private fill(messages: object[], options: ChatOptions): Promise<string> {
     const { tools, thinking = true, add_generation_prompt = true, now = Date.now() } = options;
     const offered = tools?.length && options.tool_choice !== 'none' ? tools : null;
-    try {
-      return this.template.render({
-        ...this.specialTokens,
-        messages: this.guarded(messages),
-        tools: this.guarded(offered),
-        add_generation_prompt,
-        enable_thinking: thinking,
-        format_date: (pattern: string) => formatDate(pattern, now),
-      });
-    } catch (error) {
-      const reason = (error as Error).message;
-      throw new InvalidInput(`The model's chat template refused them: ${reason}`, 'messages');
-    }
+    const variables = {
+      ...this.specialTokens,
+      messages: this.guarded(messages),
+      tools: this.guarded(offered),
+      add_generation_prompt,
+      enable_thinking: thinking,
+    };
+    return this.runner.render({ variables, now }, options.signal);
   }
 
   /** A copy in which no key or value can become a control token. */

@@ -4,10 +4,10 @@ import { z } from 'zod';
 import { readGenerationSettings, readSettings, readTokenizerFile } from '../files';
 import type { ModelText } from '../model-text';
 import { plainParser } from '../stream-decoder';
-import { InvalidInput } from '../validation';
+import { Tokenizer } from '../tokenizer';
+import { InvalidInput, type ContextLimit } from '../validation';
 import { ChatTemplate } from './chat-template';
 import { StandardReplyParser, type Markup } from './reply-parser';
-import { StandardTokenizer } from './tokenizer';
 
 /** For models whose makers recommend nothing. */
 const DEFAULT_SAMPLING = { temperature: 0.7, topP: 0.9 };
@@ -28,24 +28,20 @@ const tokenizerConfig = z.object({
   chat_template: z.union([z.string(), namedTemplates]).nullish(),
 });
 
-async function findMarkup(tokenizer: StandardTokenizer): Promise<Markup> {
+async function findMarkup(tokenizer: Tokenizer): Promise<Markup> {
   const { control, bytesOf } = tokenizer;
   return {
     think: control.get('<think>'),
     endThink: control.get('</think>'),
     call: control.get('<tool_call>') ?? control.get('<|tool_call|>'),
     endCall: control.get('</tool_call>'),
-    reasoningEnd: await tokenizer.encodeMarkup('\n</think>\n\n'),
+    reasoningEnd: await tokenizer.encode(['\n</think>\n\n']),
     bytesOf,
   };
 }
 
-export async function loadStandardText(folder: string): Promise<ModelText> {
-  const tokenizer = await readTokenizerFile(
-    folder,
-    'tokenizer.json',
-    (json) => new StandardTokenizer(json),
-  );
+export async function loadStandardText(folder: string, context?: ContextLimit): Promise<ModelText> {
+  const tokenizer = await Tokenizer.load(folder, 'tokenizer.json');
   const { chat_template: inline, ...specialTokens } = await readSettings(
     folder,
     'tokenizer_config.json',
@@ -66,12 +62,13 @@ export async function loadStandardText(folder: string): Promise<ModelText> {
       topP: settings.top_p ?? DEFAULT_SAMPLING.topP,
     },
     bytesOf: tokenizer.bytesOf,
-    encode: (text) => tokenizer.encodeMarkup(tokenizer.guard(text)),
-    encodePrompt: (text) => tokenizer.encodeMarkup(tokenizer.guard(text), true),
+    encode: (text) => tokenizer.encode([tokenizer.guard(text)]),
+    encodePrompt: (text) =>
+      tokenizer.encode([tokenizer.guard(text)], { addSpecialTokens: true, context }),
     async renderChat(messages, options = {}) {
       if (!source)
         throw new InvalidInput('This model has no chat template: it only continues text');
-      template ??= new ChatTemplate(source, specialTokens, tokenizer, markup);
+      template ??= new ChatTemplate(source, specialTokens, tokenizer, markup, context);
       return template.render(messages, options);
     },
     chatParser: (prompt) => new StandardReplyParser(markup, prompt),
