@@ -11,7 +11,7 @@ files:
   - '!build/Release/gpu/faulty-backend.so'
   - '!build/Release/gpu/metal-stand-in.so'
   # Piscina's optional addon for thread priorities.
-  - '!node_modules/@napi-rs/nice*'
+  - '!node_modules/@napi-rs/nice*/**'
   # These packages hold a binary for every platform.
   - '!node_modules/tokenizers/*.node'
   - node_modules/tokenizers/tokenizers.${platform}-{${arch},${arch}-gnu}.node
