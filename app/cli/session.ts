@@ -26,7 +26,8 @@ async function waitForMending({ client, signal }: Session, damaged: Set<string>)
   for (const { name, task } of await client.call('models.list', {})) {
     if (!damaged.has(name) || task?.kind !== 'repair') continue;
     printNote(`Mending ${name}. Ctrl-C leaves that for later.`);
-    await client.call('models.wait', { name }, { signal });
+    // It rejects if other work is paused, which is not this command's failure.
+    await Promise.allSettled([client.call('models.wait', { name }, { signal })]);
   }
 }
 

@@ -48,7 +48,7 @@ function withFault(
 export class ModelDamage {
   /** Damage has been met in passing since the last check. */
   private met = false;
-  /** A move has rewritten what is recorded, or some of it. */
+  /** A move or a rewrite has replaced what is recorded, or some of it. */
   private moved = false;
   /** Mending what is recorded has been tried, so meeting it again is no news. */
   private tried = false;

@@ -6,6 +6,7 @@ import { installShards } from '../store/install';
 import type { StoreDrive } from '../store/manifest';
 import { moveLayers } from '../store/move';
 import type { OpenCheckpoint } from '../store/recovery';
+import { rewriteLayers } from '../store/rewrite';
 import { MissingDriveError, type Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
@@ -20,6 +21,7 @@ import { Hindrance, PROGRESS_MS, Task, type TaskOptions } from './task';
 const WORDING = {
   install: { doing: 'Installing', done: 'installed' },
   move: { doing: 'Moving', done: 'moved' },
+  rewrite: { doing: 'Rewriting', done: 'rewritten' },
   verify: { doing: 'Verifying', done: 'verified' },
   repair: { doing: 'Repairing', done: 'repaired' },
 };
@@ -123,7 +125,7 @@ export class InstalledModel {
     );
   }
 
-  /** Starts the pending install or move in the background, from `open` if the source is open. */
+  /** Starts the pending work in the background, from `open` if the source is open. */
   resume(open?: OpenCheckpoint): void {
     const pending = pendingWork(this.store.manifest);
     if (!pending || this.isWorking || this.isClosed) return;
@@ -186,16 +188,22 @@ export class InstalledModel {
     return task.result;
   }
 
-  /** Pending work comes first, and mends what it reads. */
+  async stopMending(): Promise<void> {
+    if (this.task === this.mending) await this.task?.stop('Other work comes first.');
+  }
+
+  /** Pending work comes first, unless it is halted. */
   mendIfDue(): void {
-    const isBusy = this.task || this.isClosed || pendingWork(this.store.manifest);
+    const { manifest } = this.store;
+    const isWorkNext = pendingWork(manifest) && !this.record.paused && !this.failure;
+    const isBusy = this.task || this.isClosed || manifest.install || isWorkNext;
     if (isBusy || !this.damage.isMendDue) return;
     const options: TaskOptions = { kind: 'repair', maxBytesPerSecond: () => 0 };
     this.mending = new Task(options, [0, 0], (work) => this.damage.mend(work));
     this.track(this.mending);
   }
 
-  /** Follows the pending install or move to its end. */
+  /** Follows the pending work to its end. */
   async wait(call: CallContext<TaskProgress>): Promise<void> {
     do {
       await this.task?.follow(call);
@@ -220,10 +228,6 @@ export class InstalledModel {
 
   private get isWorking(): boolean {
     return this.task !== undefined && this.task === this.background;
-  }
-
-  private async stopMending(): Promise<void> {
-    if (this.task === this.mending) await this.task?.stop('Other work comes first.');
   }
 
   private track(task: Task, onEnd?: () => void): void {
@@ -261,7 +265,7 @@ export class InstalledModel {
     }
     this.update({ reachedBytes: pending.kind === kind ? doneBytes : 0 });
     if (this.failure) this.notify(`${WORDING[kind].doing} ${this.name} stopped`, this.failure);
-    // An install whose drives were changed goes on after the move.
+    // An install or a rewrite whose drives were changed goes on after the move.
     else if (!task.stopped) this.resume(open);
   }
 
@@ -272,13 +276,15 @@ export class InstalledModel {
     await this.catchUp();
     const openCheckpoint = open ?? sources.lazily(store.manifest.source, work.signal);
     const isFree = (): boolean => !isInUse?.(name);
+    const kind = pendingWork(store.manifest)?.kind;
     const beforeLayer = (): void => {
       if (!isFree())
-        throw new Hindrance(`The move goes on when ${name} has finished answering.`, isFree);
+        throw new Hindrance(`The ${kind} goes on when ${name} has finished answering.`, isFree);
     };
     try {
-      if (!store.manifest.moving) return await installShards(store, await openCheckpoint(), work);
-      await moveLayers(store, { openCheckpoint, beforeLayer }, work);
+      if (kind === 'install') return await installShards(store, await openCheckpoint(), work);
+      if (kind === 'move') await moveLayers(store, { openCheckpoint, beforeLayer }, work);
+      else await rewriteLayers(store, { openCheckpoint, beforeLayer }, work);
       this.damage.afterMove();
     } catch (error) {
       throw blameMissingDrives(store, error);

@@ -118,6 +118,7 @@ export class Library {
       await existing.refresh(request.drives.map(({ folder }) => folder));
       requireSameDrives(existing, request);
       if (pendingWork(existing.store.manifest)) existing.update({ maxBytesPerSecond });
+      await existing.stopMending();
       existing.resume();
       return existing;
     });

@@ -5,11 +5,12 @@ import { revisionOf } from '../store/layout';
 import { type Manifest } from '../store/manifest';
 import { moveProgress } from '../store/move';
 import { canCancelMove } from '../store/move-goal';
+import { layersToRewrite, rewriteProgress } from '../store/rewrite';
 import { bytesOn } from '../store/verify';
 import type { ModelRecord } from './registry';
 
 export interface PendingWork {
-  kind: 'install' | 'move';
+  kind: 'install' | 'move' | 'rewrite';
   /** Bytes committed, and bytes in all. */
   progress: [number, number];
 }
@@ -17,6 +18,7 @@ export interface PendingWork {
 /** What the manifest says is begun and not finished. */
 export function pendingWork(manifest: Manifest): PendingWork | undefined {
   if (manifest.moving) return { kind: 'move', progress: moveProgress(manifest) };
+  if (manifest.rewriting) return { kind: 'rewrite', progress: rewriteProgress(manifest) };
   if (!manifest.install) return undefined;
   const { shardBytes, committedShards } = manifest.install;
   return {
@@ -72,6 +74,7 @@ export function describeModel(
     })),
     task,
     canCancelMove: canCancelMove(manifest),
+    layersToRewrite: layersToRewrite(manifest),
     damage,
   };
 }

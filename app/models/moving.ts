@@ -6,11 +6,13 @@ import { beginMove, cancelMove } from '../store/move-goal';
 import { arrangeMove, newlyChosen } from '../store/move-plan';
 import { changeSource } from '../store/other-source';
 import { requireFit } from '../store/planner';
+import { beginRewrite, endRewrite } from '../store/rewrite';
 import type { InstalledModel } from './installed-model';
 import type { Library } from './library';
 import type { Sources } from './sources';
 
-type MovingCall = `models.${'planMove' | 'move' | 'cancelMove' | 'resume'}`;
+type MovingCall =
+  `models.${'planMove' | 'move' | 'cancelMove' | 'rewrite' | 'cancelRewrite' | 'resume'}`;
 
 /** The calls that set, change or take back a model's pending work. */
 export function movingHandlers(
@@ -40,7 +42,10 @@ export function movingHandlers(
         requireFit(arrangement.plan);
         work.signal.throwIfAborted();
         if (store.presentDrives.length > 0) await beginMove(store, arrangement, giveUp);
-        else await installAgain(store, await inspect(), arrangement, work.signal);
+        else {
+          await installAgain(store, await inspect(), arrangement, work.signal);
+          model.update({ damage: null });
+        }
         if (maxBytesPerSecond !== undefined) model.update({ maxBytesPerSecond });
       });
       return model.info;
@@ -51,9 +56,31 @@ export function movingHandlers(
       await model.redirect(signal, () => cancelMove(model.store));
     },
 
+    'models.rewrite': async ({ name, maxBytesPerSecond }, { signal }) => {
+      const model = library.get(name);
+      model.requireInstalled();
+      const { layersToRewrite, task } = model.info;
+      if (layersToRewrite === 0 && task?.kind !== 'rewrite') return model.info;
+      await model.redirect(signal, async () => {
+        await beginRewrite(model.store);
+        if (maxBytesPerSecond !== undefined) model.update({ maxBytesPerSecond });
+      });
+      return model.info;
+    },
+
+    'models.cancelRewrite': async ({ name }, { signal }) => {
+      const model = library.get(name);
+      if (!model.store.manifest.rewriting) throw new Error(`${model.name} is not being rewritten.`);
+      await model.redirect(signal, async () => {
+        await endRewrite(model.store);
+        if (!model.store.manifest.moving) model.update({ maxBytesPerSecond: 0 });
+      });
+    },
+
     'models.resume': async ({ name, source }, { signal }) => {
       const model = library.get(name);
       await model.refresh();
+      await model.stopMending();
       if (!source) return model.resume();
       const open = sources.lazily(source, signal);
       const checkpoint = await open();

@@ -121,7 +121,8 @@ function recordOf(row: Row): ModelRecord {
     wanted: row.wanted !== 0,
     paused: row.paused === 1,
     // The first release kept a limit after its work had ended.
-    maxBytesPerSecond: manifest.install || manifest.moving ? row.max_bytes_per_second : 0,
+    maxBytesPerSecond:
+      manifest.install || manifest.moving || manifest.rewriting ? row.max_bytes_per_second : 0,
     reachedBytes: row.reached_bytes,
     damage: damageIn(row),
   };

@@ -118,7 +118,7 @@ export interface DriveInfo {
 }
 
 export interface TaskProgress {
-  kind: 'install' | 'move' | 'verify' | 'repair';
+  kind: 'install' | 'move' | 'rewrite' | 'verify' | 'repair';
   /** `waiting` is for a missing drive, the network or an answer, and ends by itself. */
   state: 'running' | 'paused' | 'waiting' | 'failed';
   doneBytes: number;
@@ -154,6 +154,8 @@ export interface ModelInfo {
   drives: DriveInfo[];
   task: TaskProgress | null;
   canCancelMove: boolean;
+  /** Those whose experts the CPU has to reorder for the GPU, as the first release stored them. */
+  layersToRewrite: number;
   /** What the last check left, and what has been met since. */
   damage: DamageReport | null;
 }
@@ -204,7 +206,7 @@ export const modelsCalls = {
       maxBytesPerSecond: speedCap.default(0),
     }),
   ).returns<ModelInfo, string[]>(),
-  /** Follows an install or a move to its end. Rejects if it fails or is paused. */
+  /** Follows an install, a move or a rewrite to its end. Rejects if it fails or is paused. */
   'models.wait': call(named).returns<ModelInfo, TaskProgress>(),
   'models.pause': call(named).returns(),
   /** `source` says where the checkpoint is now, if it has moved. */
@@ -227,6 +229,12 @@ export const modelsCalls = {
   ).returns<ModelInfo>(),
   /** Goes back to the drives from before the move, in the background. */
   'models.cancelMove': call(named).returns(),
+  /** Stores the experts as the GPU reads them, in the background. The revision stays the same. */
+  'models.rewrite': call(
+    named.extend({ maxBytesPerSecond: speedCap.optional() }),
+  ).returns<ModelInfo>(),
+  /** Leaves each layer as it is now. */
+  'models.cancelRewrite': call(named).returns(),
   'models.verify': call(named).returns<DamageReport, TaskProgress>(),
   /** `source` says where the checkpoint is now, if it has moved. */
   'models.repair': call(named.extend({ source: modelSource.optional() })).returns<

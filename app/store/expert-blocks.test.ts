@@ -4,14 +4,12 @@ import { ALIGNMENT, type ExpertLayout } from '../addon';
 import { sumBy } from '../base/numbers';
 import { openFolderSource } from '../checkpoint/folder-source';
 import {
-  copyCheckpoint,
   decoderFixture,
   smallKimi,
   tensorsIn,
   writeShards,
 } from '../checkpoint/testing/checkpoints';
 import { beginInstall, installCheckpoint, installTiny, unwatched } from '../models/testing/install';
-import { tinyCheckpoint } from '../testing/folders';
 import { inBlocks } from './expert-blocks';
 import { installShards } from './install';
 import { readLayout, revisionOf } from './layout';
@@ -57,8 +55,13 @@ test.each([
 ] as const)(
   'an install of version %s, stopped inside a layer, ends in %s',
   async (version, encoding) => {
-    const folder = copyCheckpoint(tinyCheckpoint);
-    writeShards(folder, tensorsIn(tinyCheckpoint), (place) => Math.floor(place / 701));
+    const folder = await smallKimi();
+    const whole = await installCheckpoint(folder, { drives: 1, version: 1 });
+    const tensors = tensorsIn(folder);
+    const cut = Object.keys(tensors).findIndex((name) =>
+      name.endsWith('experts.2.w2.weight_scale'),
+    );
+    writeShards(folder, tensors, (place) => Number(place >= cut));
     const source = await openFolderSource(folder);
     const { store, checkpoint } = await beginInstall(source, { drives: 1, version });
     const stopping = new AbortController();
@@ -74,7 +77,7 @@ test.each([
     await installShards(store, checkpoint, unwatched);
     expect(encodingsOf(await readLayout(store))).toEqual([encoding]);
     expect(store.manifest.version).toBe(version ?? 2);
-    expect(revisionOf(store.manifest)).toBe(TINY_REVISION);
+    expect(revisionOf(store.manifest)).toBe(revisionOf(whole.store.manifest));
   },
 );
 

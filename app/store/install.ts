@@ -60,7 +60,10 @@ export async function installAgain(
   const textFiles = await inspection.checkpoint.textFiles(signal);
   const { manifest } = describeStore(name, inspection, textFiles, arrangement);
   for (const drive of manifest.drives) await claimFolder(store, drive);
-  await store.commit({ ...manifest, folder, movingFrom: undefined }, textFiles);
+  await store.commit(
+    { ...manifest, folder, movingFrom: undefined, rewriting: undefined },
+    textFiles,
+  );
 }
 
 class Installer {

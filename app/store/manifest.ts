@@ -79,6 +79,8 @@ const manifestSchema = z.object({
   movingFrom: z
     .object({ drives: z.array(driveSchema), copies: z.number(), arrangement: z.int() })
     .optional(),
+  /** The layers whose experts are to become blocks, while that is unfinished. */
+  rewriting: z.array(z.int()).optional(),
   install: z
     .object({
       shardBytes: z.array(z.number()),

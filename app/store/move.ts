@@ -16,20 +16,15 @@ export interface MoveHelp {
   beforeLayer: () => void;
 }
 
-async function moveLayer(
+async function copyLayer(
   layer: StoredLayer,
-  recovery: Recovery,
+  { reorder, openCheckpoint }: { reorder: boolean; openCheckpoint: OpenCheckpoint },
   workers: BlobWorkers,
   work: Work,
 ): Promise<void> {
   const { store, index, table, blobs } = layer;
-  const job = {
-    layer: index,
-    contents: table,
-    blobCount: blobs.length,
-    append: false,
-    reorder: false,
-  };
+  const recovery = new Recovery(layer, openCheckpoint, work.signal);
+  const job = { layer: index, contents: table, blobCount: blobs.length, append: false, reorder };
   const written = await writeLayer(store, job, (put) =>
     workers.run(blobs, blobLength, async (blob, scratch) => {
       // An unfinished install has not reached it.
@@ -40,6 +35,32 @@ async function moveLayer(
     }),
   );
   await commitLayers(store, [written]);
+}
+
+/** Writes these layers anew by the manifest's shares, and commits each. */
+export async function copyLayers(
+  store: Store,
+  { layers, reorder }: { layers: number[]; reorder: boolean },
+  help: MoveHelp,
+  work: Work,
+): Promise<void> {
+  // What an unplugged drive holds is not fetched again unasked.
+  const openCheckpoint: OpenCheckpoint = () => {
+    store.requirePresent(store.neededDrives);
+    return help.openCheckpoint();
+  };
+  await store.sweep();
+  const workers = new BlobWorkers();
+  for (const index of layers) {
+    store.requirePresent(store.neededDrives);
+    help.beforeLayer();
+    await copyLayer(
+      await StoredLayer.open(store, index),
+      { reorder, openCheckpoint },
+      workers,
+      work,
+    );
+  }
 }
 
 /** Bytes written, and bytes to write in all. */
@@ -60,24 +81,15 @@ async function releaseRetiring(store: Store): Promise<void> {
   await store.commit({ drives: store.activeDrives, moving: false });
 }
 
-/** Rewrites the layers one by one, then lets the retiring drives go. Safe to kill at any moment. */
+/** Moves the layers one by one, then lets the retiring drives go. Safe to kill at any moment. */
 export async function moveLayers(store: Store, help: MoveHelp, work: Work): Promise<void> {
   const isOnward = canCancelMove(store.manifest);
-  // What an unplugged drive holds is not fetched again unasked.
-  const openCheckpoint: OpenCheckpoint = () => {
-    store.requirePresent(store.neededDrives);
-    return help.openCheckpoint();
-  };
-  await store.sweep();
+  const { layers: entries, arrangement } = store.manifest;
+  const layers = [...entries.keys()].filter(
+    (n) => entries[n] && entries[n].arrangement !== arrangement,
+  );
   work.reach(...moveProgress(store.manifest));
-  const workers = new BlobWorkers();
-  for (const [index, entry] of store.manifest.layers.entries()) {
-    if (!entry || entry.arrangement === store.manifest.arrangement) continue;
-    store.requirePresent(store.neededDrives);
-    help.beforeLayer();
-    const layer = await StoredLayer.open(store, index);
-    await moveLayer(layer, new Recovery(layer, openCheckpoint, work.signal), workers, work);
-  }
+  await copyLayers(store, { layers, reorder: false }, help, work);
   // A move is often cancelled with the drive that it was to replace still missing.
   store.requirePresent(store.neededDrives.filter((drive) => isOnward || drive.retiring));
   const staying = store.presentDrives.filter((drive) => !drive.retiring);

@@ -12,6 +12,7 @@ import { MoveDialog, type Move } from './MoveDialog';
 import { Warnings } from '../shared/Notice';
 import { releasedBytes } from './PlanPicture';
 import { RemoveButton } from './RemoveButton';
+import { RewriteOffer } from './RewriteOffer';
 import { isHalted, TaskStatus } from './TaskStatus';
 import { useMeasurement } from './useMeasurement';
 
@@ -89,7 +90,9 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
           )}
           <RemoveButton model={model} />
         </Flex>
-        {model.task ? <TaskStatus model={model} /> : <DamageNotice model={model} />}
+        <TaskStatus model={model} />
+        {(!model.task || isHalted(model.task)) && <DamageNotice model={model} />}
+        {idle && damagedDrives(model.damage).length === 0 && <RewriteOffer model={model} />}
         <MeasureStatus {...measurement} />
         <DriveTable
           model={model}

@@ -10,7 +10,13 @@ import { cancelCheck, useChecks } from './checks';
 import { LimitField } from './LimitField';
 import { Notice } from '../shared/Notice';
 
-const DOING = { install: 'Installing', move: 'Moving', verify: 'Verifying', repair: 'Repairing' };
+const DOING = {
+  install: 'Installing',
+  move: 'Moving',
+  rewrite: 'Rewriting',
+  verify: 'Verifying',
+  repair: 'Repairing',
+};
 
 function describeTask({
   kind,
@@ -41,7 +47,7 @@ async function resumeFromFolder(name: string): Promise<void> {
   if (folder) await client.call('models.resume', { name, source: { kind: 'folder', folder } });
 }
 
-/** An install or a move, which goes on in the background until it is paused. */
+/** An install, a move or a rewrite, which goes on in the background until it is paused. */
 function BackgroundControls({
   model,
   task,
@@ -78,14 +84,18 @@ function BackgroundControls({
           Resume from folder…
         </Button>
       )}
-      {canCancelMove && (
+      {(canCancelMove || task.kind === 'rewrite') && (
         <Button
           size="1"
           variant="soft"
           color="gray"
-          onClick={() => attempt(client.call('models.cancelMove', { name }))}
+          onClick={() =>
+            attempt(
+              client.call(canCancelMove ? 'models.cancelMove' : 'models.cancelRewrite', { name }),
+            )
+          }
         >
-          Cancel move
+          Cancel {task.kind}
         </Button>
       )}
     </Flex>
@@ -109,7 +119,7 @@ export function TaskStatus({ model }: { model: ModelInfo }): ReactElement | null
         <Text size="2" className="numeric">
           {describeTask(task)}
         </Text>
-        {(task.kind === 'install' || task.kind === 'move') && (
+        {task.kind !== 'verify' && task.kind !== 'repair' && (
           <BackgroundControls model={model} task={task} />
         )}
         {startedHere && (

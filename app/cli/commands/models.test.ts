@@ -5,19 +5,19 @@ import { startTestHost } from '../../host/testing/host';
 import {
   copyCheckpoint,
   decoderFixture,
+  smallKimi,
   tensorsIn,
   writeShards,
 } from '../../checkpoint/testing/checkpoints';
 import { installCheckpoint, installThrough, makeDrives } from '../../models/testing/install';
 import { findStores } from '../../store/discovery';
 import { readLayout } from '../../store/layout';
-import { contentsHash } from '../../store/testing/contents';
+import { contentsHash, encodingsOf } from '../../store/testing/contents';
 import { truncateLayer, unplug } from '../../store/testing/faults';
 import { scratchFolder } from '../../testing/folders';
 import { runCli, startCli } from '../testing/cli';
 
 const small = decoderFixture('qwen3-moe');
-const KILLS = 6;
 
 const layoutOn = async (folders) => readLayout((await findStores(folders))[0]);
 const filesOn = (folder) => readdirSync(folder, { recursive: true });
@@ -33,14 +33,17 @@ async function runUntil(changes: number, folder: string, args: string[], home: s
 }
 
 /** Runs `attempt` unbroken, and then with kills spread over all the changes that run made. */
-async function killThroughout(attempt: (changes: number) => ReturnType<typeof runUntil>) {
+async function killThroughout(
+  attempt: (changes: number) => ReturnType<typeof runUntil>,
+  kills = 6,
+) {
   const { code, seen } = await attempt(Infinity);
   expect(code).toBe(0);
   const codes: unknown[] = [];
-  for (let kill = 0; kill < KILLS; kill++) {
-    codes.push((await attempt(1 + Math.floor((seen * kill) / KILLS))).code);
+  for (let kill = 0; kill < kills; kill++) {
+    codes.push((await attempt(1 + Math.floor((seen * kill) / kills))).code);
   }
-  expect(codes.filter((exit) => exit === null).length).toBeGreaterThan(KILLS / 2);
+  expect(codes.filter((exit) => exit === null).length).toBeGreaterThan(kills / 2);
 }
 
 test('installs, finds damage, repairs it and replaces a lost drive', async () => {
@@ -111,6 +114,30 @@ test('retiring a drive survives kill -9, and the model is whole at every point',
     await stop();
     return result;
   });
+});
+
+test('rewriting the experts survives kill -9, and the model is whole at every point', async () => {
+  const checkpoint = await smallKimi();
+  await killThroughout(async (changes) => {
+    const { folders, layout } = await installCheckpoint(checkpoint, { drives: 2, version: 1 });
+    const expected = await contentsHash(layout);
+    const before = await startTestHost({ resumesWork: false });
+    const [{ name, revision }] = await before.client.call('models.adopt', { folders });
+    await before.stop();
+
+    const args = ['rewrite-experts', '--model', name];
+    const result = await runUntil(changes, layout.drives[0].folder, args, before.home);
+    expect(await contentsHash(await layoutOn(folders))).toBe(expected);
+
+    const { client, stop } = await startTestHost({ home: before.home, resumesWork: false });
+    await client.call('models.rewrite', { name });
+    expect(await client.call('models.wait', { name })).toMatchObject({ revision, damage: null });
+    expect((await client.call('models.verify', { name })).drives).toEqual([]);
+    expect(encodingsOf(await layoutOn(folders))).toEqual(['mxfp4-blocks']);
+    expect(await contentsHash(await layoutOn(folders))).toBe(expected);
+    await stop();
+    return result;
+  }, 4);
 });
 
 test('an import survives kill -9, with experts that span shards', async () => {

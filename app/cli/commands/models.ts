@@ -8,6 +8,7 @@ import { collectPaths, numberParser, parsePath, parseSize } from '../options';
 import { printNote, printResult } from '../output';
 import { shareHubToken, withSession } from '../session';
 import { addMoveCommands } from './model-drives';
+import { addRewriteCommand } from './rewrite';
 
 interface InstallOptions {
   name?: string;
@@ -149,8 +150,9 @@ export function addModelsCommands(program: Command): void {
     .option('--from <source>', 'where the checkpoint is now, if it has moved', parseSource)
     .action(repair);
   addMoveCommands(onModel);
-  onModel('pause', 'pause an install or a change of drives').action(pause);
-  onModel('resume', 'go on with an install or a change of drives')
+  addRewriteCommand(onModel);
+  onModel('pause', 'pause an install, a rewrite or a change of drives').action(pause);
+  onModel('resume', 'go on with an install, a rewrite or a change of drives')
     .option('--from <source>', 'where the checkpoint is now, if it has moved', parseSource)
     .option('--limit <size>', 'a new speed limit, or 0 for none', parseSize)
     .action(resume);
