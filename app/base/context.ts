@@ -1,11 +1,13 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import type { EventName, Events } from '../protocol';
 import type { Calls, Handlers } from '../protocol/contract';
+import type { UserFiles } from './user-files';
 
 /** What every service is given by the process that owns the data folder. */
 export interface HostContext {
   home: string;
   database: DatabaseSyncInstance;
+  userFiles: UserFiles;
   /** False for a one-off command, which must not start queued installs, answers or jobs. */
   resumesWork: boolean;
   /** Reaches every front, and the services that listen with `on`. */

@@ -94,6 +94,7 @@ export class Controls {
     jobs.setState(id, 'hidden');
     await this.queue.review();
     this.dependencies.engine.discardJobStates(id);
+    this.store.userFiles.release(id);
     await requests.remove(job);
     jobs.remove(id);
   }

@@ -32,7 +32,7 @@ export function startBatch(
   context: HostContext,
   { system, models, text, engine }: Dependencies,
 ): BatchService {
-  const store = openBatchStore(context.database);
+  const store = openBatchStore(context);
   engine.keepJobStates(store.jobs.list().map(({ id }) => id));
   const announcements = new Map<string, NodeJS.Timeout>();
   const dependencies: JobDependencies = {
@@ -69,9 +69,9 @@ export function startBatch(
     return checkJob({ ...spec, limits }, await dependencies.openModel(spec.model), signal);
   }
 
-  function servedName(model: string): string {
+  function servedName(model: string): string | undefined {
     const source = models.list().find(({ name }) => name === model)?.source;
-    return source?.kind === 'hub' ? source.repository : model;
+    return source?.kind === 'hub' ? source.repository : undefined;
   }
 
   return {
@@ -101,10 +101,10 @@ export function startBatch(
       'batch.rows': ({ job, positions }) => browser.rows(job, positions),
       'batch.detail': ({ job, position }) => browser.detail(job, position),
       'batch.throughput': ({ job }) => store.throughput.series(job),
-      'batch.export': async ({ job: id, ...target }) => {
+      'batch.export': ({ job: id, ...target }) => {
         const job = store.jobs.get(id);
         const clusterModel = target.clusterModel ?? servedName(job.model);
-        return { requests: await exportJob(store, job, { ...target, clusterModel }) };
+        return exportJob(store, job, { ...target, clusterModel });
       },
       'batch.import': ({ job, path }) => controls.importResults(job, path),
     },

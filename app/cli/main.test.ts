@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { socketPath } from '../host/socket';
+import { connectTo, socketPath } from '../host/socket';
 import { startTestHost } from '../host/testing/host';
+import { createClient } from '../protocol/client';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
 import { runCli, startCli } from './testing/cli';
 
@@ -65,6 +66,38 @@ test('Ctrl-C stops a command cleanly', async () => {
   run.child.kill('SIGINT');
   expect(await run.finished).toMatchObject({ code: 130, lastLine: 'Interrupted.' });
   expect(existsSync(socketPath(home))).toBe(false);
+});
+
+test('an owner whose reader leaves stops its reply, and stays for an attached command', async () => {
+  const home = await homeWithTiny();
+  const run = await startLongReply(home);
+  const attached = createClient(await connectTo(home));
+  run.child.stdout.destroy();
+  await vi.waitFor(() => expect(run.output.stderr).toMatch(/Waiting for other commands/), 60_000);
+  expect(await attached.call('system.activities')).toEqual([]);
+  attached.close();
+  const { code, stderr } = await run.finished;
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.not.stringMatching(/error|seed/) });
+});
+
+test('an owner prints its result before it waits, keeps a file in its way, and logs anywhere', async () => {
+  const [home, cwd] = [await homeWithTiny(), scratchFolder()];
+  writeFileSync(join(cwd, 'notes'), 'Mine');
+  const run = startCli([...SHORT, '--logits', 'notes'], { home, cwd, env: SLOW });
+  const connect = async () => createClient((await connectTo(home)) ?? expect.unreachable());
+  const attached = await vi.waitFor(connect, { timeout: 60_000, interval: 5 });
+  await vi.waitFor(() => expect(JSON.parse(run.output.stdout).ids).toHaveLength(4), 60_000);
+  expect(run.child.exitCode).toBe(null);
+  attached.close();
+
+  expect(await run.finished).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/notes\.bak/),
+  });
+  expect(readFileSync(join(cwd, 'notes.bak'), 'utf8')).toBe('Mine');
+  expect(readFileSync(join(home, 'logs/engine.log'), 'utf8')).toContain(
+    `[${run.child.pid}] Stopped`,
+  );
 });
 
 test('an attached command fails clearly when its owner stops', async () => {

@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { description, version } from '../../package.json';
 import { errorMessage } from '../protocol/messages';
+import { requireSupportedSystem } from '../system/platform';
 import { addBatchCommands } from './commands/batch';
 import { addBenchCommands } from './commands/bench';
 import { addDrivesCommands } from './commands/drives';
@@ -10,13 +11,15 @@ import { addModelsCommands } from './commands/models';
 import { addServeCommand } from './commands/serve';
 import { addTokenizeCommands } from './commands/tokenize';
 import { handleSignals, interruptExitCode } from './interrupt';
-import { clearProgress, printNote } from './output';
+import { clearProgress, endWithNote, handleOutputErrors, printNote } from './output';
+import { endSessions } from './session';
 
 function createProgram(): Command {
   const program = new Command('tributary')
     .description(description)
     .version(version)
     .exitOverride()
+    .hook('preAction', requireSupportedSystem)
     .configureOutput({ outputError: printNote });
   addModelsCommands(program);
   addDrivesCommands(program);
@@ -28,6 +31,8 @@ function createProgram(): Command {
   return program;
 }
 
+let failure: string | undefined;
+
 function reportFailure(error: unknown): void {
   // Commander has already printed its own errors.
   if (error instanceof CommanderError && !(error instanceof InvalidArgumentError)) {
@@ -35,7 +40,8 @@ function reportFailure(error: unknown): void {
     return;
   }
   process.exitCode = 1;
-  printNote(interruptExitCode() ? 'Interrupted.' : `error: ${errorMessage(error)}`);
+  failure = interruptExitCode() ? 'Interrupted.' : `error: ${errorMessage(error)}`;
+  printNote(failure);
 }
 
 /** Pipes take their time, and an exit would cut them short. */
@@ -48,11 +54,14 @@ async function exitWhenFlushed(): Promise<never> {
 }
 
 handleSignals();
-process.on('uncaughtException', (error: NodeJS.ErrnoException) => {
-  // A reader that has seen enough, such as `head`, is no failure.
-  if (error.code !== 'EPIPE') reportFailure(error);
+handleOutputErrors(reportFailure);
+process.on('uncaughtException', (error) => {
+  reportFailure(error);
   process.exit();
 });
 // Inside the packaged app, Commander would expect Electron's arguments.
 await createProgram().parseAsync(process.argv, { from: 'node' }).catch(reportFailure);
+await endSessions().catch(reportFailure);
+// Scripts look for the cause in the last line.
+if (failure) endWithNote(failure);
 await exitWhenFlushed();

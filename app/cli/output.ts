@@ -6,6 +6,20 @@ const ERASE_LINE = '\r\x1b[K';
 
 let progressShown = false;
 let lastProgressAt = -Infinity;
+let lastNote: string | undefined;
+
+const closing = new AbortController();
+/** Aborts once standard output takes no more, as when `head` has seen enough. */
+export const outputClosed: AbortSignal = closing.signal;
+
+/** A lost reader must not end the process, whose engine other commands may be using. */
+export function handleOutputErrors(fail: (error: Error) => void): void {
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE' && !outputClosed.aborted) fail(error);
+    closing.abort();
+  });
+}
 
 /** Names and messages can come from files and models, and must not drive the terminal. */
 function oneLine(text: string): string {
@@ -35,10 +49,20 @@ export function clearProgress(): void {
 export function printNote(text: string): void {
   clearProgress();
   process.stderr.write(`${oneLine(text)}\n`);
+  lastNote = text;
+}
+
+/** Prints a note again if others have followed it. */
+export function endWithNote(text: string): void {
+  if (text !== lastNote) printNote(text);
 }
 
 /** A result and a line end, on standard output. */
 export function printResult(text: string): void {
   clearProgress();
   process.stdout.write(`${text}\n`);
+}
+
+export function printKeptCopy({ path, copy }: { path: string; copy: string }): void {
+  printNote(`${path} was already there. A copy of it is kept as ${copy}`);
 }

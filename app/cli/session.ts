@@ -4,7 +4,7 @@ import type { Host } from '../host/host';
 import { attachOrHost } from '../host/ownership';
 import { createClient, DisconnectedError, type Client } from '../protocol/client';
 import { interrupted } from './interrupt';
-import { printNote } from './output';
+import { printKeptCopy, printNote } from './output';
 
 export interface Session {
   /** Its calls are cancelled by Ctrl-C only if they are given `signal`. */
@@ -13,6 +13,9 @@ export interface Session {
   /** The services run in another process, such as the app. */
   attached: boolean;
 }
+
+/** Ends the sessions that this command has opened. */
+const endings: (() => Promise<void>)[] = [];
 
 async function waitForAttached(host: Host): Promise<void> {
   if (host.attachedCount() === 0 || interrupted.aborted) return;
@@ -31,7 +34,10 @@ async function waitForMending({ client, signal }: Session, damaged: Set<string>)
   }
 }
 
-/** Runs a command's work against the data folder's owner, which is this process if there is none. */
+/**
+ * Runs a command's work against the data folder's owner, which is this process if there is none.
+ * It settles with the work. An owner may have to stay for hours more, and does so in `endSessions`.
+ */
 export async function withSession<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
@@ -45,18 +51,22 @@ export async function withSession<Result>(
     damaged.add(name);
     printNote(message);
   });
-  try {
-    const session = { client, signal, attached: !host };
-    const result = await Promise.race([work(session), lost]);
-    if (host) await waitForMending(session, damaged);
-    return result;
-  } finally {
-    client.close();
-    if (host) {
-      await waitForAttached(host);
-      await host.stop();
+  client.on('system.keptCopy', printKeptCopy);
+  const session = { client, signal, attached: !host };
+  endings.push(async () => {
+    try {
+      if (host) await waitForMending(session, damaged);
+    } finally {
+      client.close();
+      if (host) await waitForAttached(host);
+      await host?.stop();
     }
-  }
+  });
+  return Promise.race([work(session), lost]);
+}
+
+export async function endSessions(): Promise<void> {
+  while (endings.length > 0) await endings.pop()!();
 }
 
 /** The app does not see this terminal's environment. */

@@ -1,13 +1,14 @@
 import { open } from 'node:fs/promises';
+import type { UserFiles } from '../base/user-files';
 import type { Generate } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import type { Handlers } from '../protocol/contract';
-import type { generateCalls } from '../protocol/text';
+import type { generateCalls, Generated } from '../protocol/text';
 import type { SystemService } from '../system/service';
 import type { ChatMessage } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import type { TextService } from '../text/service';
-import { complete } from './complete';
+import { complete, type CompletionRequest } from './complete';
 import { effortOptions, samplingFor } from './settings';
 
 type GenerateHandlers = Handlers<typeof generateCalls>;
@@ -25,9 +26,15 @@ interface Dependencies {
   system: SystemService;
   text: TextService;
   engine: EngineService;
+  userFiles: UserFiles;
 }
 
-export function generateHandlers({ system, text: texts, engine }: Dependencies): GenerateHandlers {
+export function generateHandlers({
+  system,
+  text: texts,
+  engine,
+  userFiles,
+}: Dependencies): GenerateHandlers {
   // Chats and jobs keep the Mac awake themselves; a lone request has nothing else to do that.
   const generate: Generate = (request) => {
     const activity = system.beginActivity(`Generating with ${request.model}`);
@@ -39,8 +46,9 @@ export function generateHandlers({ system, text: texts, engine }: Dependencies):
       const text = await texts.forModel(settings.model);
       const prompt = await promptIds(text, input, signal);
       const sampling = samplingFor(text, settings.sampling);
-      const logits = logitsFile === undefined ? undefined : await open(logitsFile, 'w');
-      try {
+      async function reply(
+        onPromptLogits?: CompletionRequest['onPromptLogits'],
+      ): Promise<Generated> {
         const { ids, answer, reasoning, finish, stats } = await complete(generate, text, {
           ...settings,
           prompt,
@@ -49,15 +57,17 @@ export function generateHandlers({ system, text: texts, engine }: Dependencies):
           signal,
           onStatus: (status) => report({ status }),
           onUpdate: (added) => report({ reasoning: added.reasoning, text: added.answer }),
-          onPromptLogits:
-            logits &&
-            ((rows) =>
-              logits.appendFile(new Uint8Array(rows.buffer, rows.byteOffset, rows.byteLength))),
+          onPromptLogits,
         });
         return { ids, text: answer, reasoning, finish, seed: sampling.seed, stats };
-      } finally {
-        await logits?.close();
       }
+      if (logitsFile === undefined) return reply();
+      return userFiles.replace(logitsFile, async () => {
+        const file = await open(logitsFile, 'w');
+        return reply((rows) =>
+          file.appendFile(new Uint8Array(rows.buffer, rows.byteOffset, rows.byteLength)),
+        ).finally(() => file.close());
+      });
     },
   };
 }

@@ -7,6 +7,7 @@ import { runsInApp } from '../system/platform';
 import { channelPair } from './channel-pair';
 import type { HostContext } from '../base/context';
 import { flushDatabase, openDatabase } from '../base/database';
+import { UserFiles } from '../base/user-files';
 import { Dispatcher } from './dispatcher';
 import { describeForLog, openLog } from './log';
 import { scrub } from './scrub';
@@ -45,6 +46,10 @@ export function createContext(
   return {
     home,
     database,
+    userFiles: new UserFiles(database, (kept) => {
+      log(`Kept a copy of a file before replacing it: ${kept.copy}`);
+      broadcast('system.keptCopy', kept);
+    }),
     resumesWork,
     log,
     scrub: () => scrub(home, database),

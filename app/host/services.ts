@@ -33,7 +33,7 @@ export function startServices(context: HostContext): Service<AllCalls> {
       ...text.handlers,
       ...gpu.handlers,
       ...engine.handlers,
-      ...generateHandlers({ system, text, engine }),
+      ...generateHandlers({ system, text, engine, userFiles: context.userFiles }),
       ...monitor.handlers,
       ...chat.handlers,
       ...batch.handlers,

@@ -201,6 +201,16 @@ export function formatOfPath(path: string): ExportFormat {
 const job = z.object({ job: z.string() });
 const position = z.int().nonnegative();
 
+export interface Exported {
+  requests: number;
+  /** Unfinished requests that a cluster cannot take. */
+  leftOut: number;
+}
+
+export function describeLeftOut({ leftOut }: Exported): string {
+  return `Left out: ${leftOut.toLocaleString('en')} for /v1/completions, which vLLM does not run in batches.`;
+}
+
 export const batchCalls = {
   /** What a path holds, going by its name; for a table, also its columns. */
   'batch.inspect': call(z.object({ path })).returns<{ kind: SourceKind; fields: string[] }>(),
@@ -232,10 +242,18 @@ export const batchCalls = {
   >(),
   'batch.detail': call(job.extend({ position })).returns<ResultDetail>(),
   'batch.throughput': call(job).returns<ThroughputPoint[]>(),
-  /** `cluster` writes the unfinished requests, naming `clusterModel` as their model. */
+  /**
+   * `cluster` writes the unfinished requests, naming `clusterModel` as their model. `keepsCopy`
+   * is for a caller that has not asked the user about a file that is already there.
+   */
   'batch.export': call(
-    job.extend({ path, format: z.enum(exportFormats), clusterModel: z.string().min(1).optional() }),
-  ).returns<{ requests: number }>(),
+    job.extend({
+      path,
+      format: z.enum(exportFormats),
+      clusterModel: z.string().min(1).optional(),
+      keepsCopy: z.boolean().optional(),
+    }),
+  ).returns<Exported>(),
   'batch.import': call(job.extend({ path })).returns<{ imported: number; alreadyDone: number }>(),
 };
 

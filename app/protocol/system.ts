@@ -66,6 +66,8 @@ export type SystemEvents = {
   'system.settings': Settings;
   'system.activities': ActivityState[];
   'system.notice': Notice;
+  /** A file that was not ours was about to be replaced. */
+  'system.keptCopy': { path: string; copy: string };
   'system.power': { onBattery: boolean };
   /** True just before the Mac sleeps, false when it wakes. */
   'system.sleep': { asleep: boolean };

@@ -1,4 +1,4 @@
-import type { ExportFormat, JobSummary } from '../../app/protocol/batch';
+import { describeLeftOut, type ExportFormat, type JobSummary } from '../../app/protocol/batch';
 import { bridge } from '../shared/bridge';
 import { client } from '../shared/client';
 import { folderName, formatCount, formatQuantity } from '../shared/format';
@@ -20,11 +20,15 @@ export async function exportJob(job: JobSummary, format: ExportFormat): Promise<
     filters: [{ name: label, extensions: [extension] }],
   });
   if (!path) return;
-  const { requests } = await client.call('batch.export', { job: job.id, path, format });
-  showToast(`Exported ${formatQuantity(requests, 'request')} to ${folderName(path)}`, {
-    label: 'Show',
-    run: () => bridge.reveal(path),
-  });
+  const exported = await client.call('batch.export', { job: job.id, path, format });
+  const rest = exported.leftOut > 0 ? `. ${describeLeftOut(exported)}` : '';
+  showToast(
+    `Exported ${formatQuantity(exported.requests, 'request')} to ${folderName(path)}${rest}`,
+    {
+      label: 'Show',
+      run: () => bridge.reveal(path),
+    },
+  );
 }
 
 export async function importResults(job: JobSummary): Promise<void> {

@@ -4,24 +4,12 @@ import { batchLines } from '../inputs/json-lines';
 import { readInputFile } from '../inputs/text-file';
 import { pacer } from '../pace';
 import { failure, responseShape, type Result } from '../result';
-import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
 
 const outputFields = z.object({
   response: z.object({ status_code: z.int(), body: z.unknown().optional() }).nullable(),
   error: z.unknown().optional(),
 });
-
-/**
- * A line for vLLM's batch runner. Its id names the job: most jobs have a "row-1", and one job's
- * answers must never be imported into another.
- */
-export function clusterLine(job: string, request: StoredRequest, model: string): string {
-  // The model runner that vLLM uses for K3 refuses a request with a reasoning cap.
-  const body = { ...(JSON.parse(request.body) as object), model, thinking_token_budget: undefined };
-  const line = { custom_id: `${job}/${request.customId}`, method: 'POST', url: request.url, body };
-  return `${JSON.stringify(line)}\n`;
-}
 
 /** Checks the whole file before it stores anything. Answers that the job already has are kept. */
 export async function importResults(

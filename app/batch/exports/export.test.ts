@@ -19,7 +19,7 @@ const reply = (content: string, rest = {}) => ({
 
 /** A stored job over a table, whose first rows have these answers. */
 async function jobWith(answers: string[], table = 'id,text\n1,one\n2,two\n3,three\n') {
-  const store = openBatchStore(testContext().database);
+  const store = openBatchStore(testContext());
   const source = { kind: 'table', path: fileWith('in.csv', table), template: '{{text}}' } as const;
   const { columns, requests } = await read(source);
   const id = store.jobs.add({

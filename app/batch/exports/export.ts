@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
-import type { ExportFormat } from '../../protocol/batch';
+import type { Exported, ExportFormat } from '../../protocol/batch';
 import type { StoredJob } from '../storage/jobs';
 import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
-import { clusterLine } from './cluster';
+import { clusterLine } from './cluster-line';
 import { csvHeader, csvRow } from './csv';
 import { reportHeader, reportSection } from './markdown';
 import { outputLine } from './openai';
@@ -13,17 +13,19 @@ export interface ExportTarget {
   path: string;
   format: ExportFormat;
   clusterModel?: string;
+  keepsCopy?: boolean;
 }
 
 interface Layout {
   header: string;
   includes: (request: StoredRequest) => boolean;
-  entry: (request: StoredRequest) => string;
+  /** Undefined for a request that the format cannot hold. */
+  entry: (request: StoredRequest) => string | undefined;
 }
 
 const finished = (request: StoredRequest): boolean => request.status !== null;
 
-function layoutOf(job: StoredJob, { format, clusterModel = job.model }: ExportTarget): Layout {
+function layoutOf(job: StoredJob, { format, clusterModel }: ExportTarget): Layout {
   switch (format) {
     case 'jsonl':
       return { header: '', includes: finished, entry: (request) => outputLine(job.id, request) };
@@ -40,19 +42,26 @@ function layoutOf(job: StoredJob, { format, clusterModel = job.model }: ExportTa
   }
 }
 
-/** Replaces the file whole or not at all, in the input's order. Returns how many requests it has. */
+/** Replaces the file whole or not at all, in the input's order. */
 export async function exportJob(
   store: BatchStore,
   job: StoredJob,
   target: ExportTarget,
-): Promise<number> {
+): Promise<Exported> {
   const { header, includes, entry } = layoutOf(job, target);
   const entries: Buffer[] = [];
+  let leftOut = 0;
   for await (const request of store.requests.all(job)) {
-    if (includes(request)) entries.push(Buffer.from(entry(request)));
+    if (!includes(request)) continue;
+    const text = entry(request);
+    if (text === undefined) leftOut++;
+    else entries.push(Buffer.from(text));
   }
-  await replaceFile(target.path, Buffer.concat([Buffer.from(header), ...entries]));
-  return entries.length;
+  const { path, keepsCopy } = target;
+  const write = (): Promise<void> =>
+    replaceFile(path, Buffer.concat([Buffer.from(header), ...entries]));
+  await (keepsCopy ? store.userFiles.replace(path, write, job.id) : write());
+  return { requests: entries.length, leftOut };
 }
 
 async function replaceFile(path: string, content: Buffer): Promise<void> {

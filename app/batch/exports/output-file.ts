@@ -1,4 +1,3 @@
-import { appendFileSync } from 'node:fs';
 import { formatOfPath } from '../../protocol/batch';
 import type { StoredJob } from '../storage/jobs';
 import type { BatchStore } from '../storage/store';
@@ -9,11 +8,15 @@ import { outputLine } from './openai';
 export async function rewriteOutput(store: BatchStore, id: string): Promise<void> {
   const job = store.jobs.get(id);
   if (job.output === null) return;
-  await exportJob(store, job, { path: job.output, format: formatOfPath(job.output) });
+  await exportJob(store, job, {
+    path: job.output,
+    format: formatOfPath(job.output),
+    keepsCopy: true,
+  });
 }
 
 /** JSONL grows as results come. The other formats are written when the job stops. */
 export function extendOutput(store: BatchStore, { id, output }: StoredJob, position: number): void {
   if (output === null || formatOfPath(output) !== 'jsonl') return;
-  appendFileSync(output, outputLine(id, store.requests.get(id, position)));
+  store.userFiles.append(output, outputLine(id, store.requests.get(id, position)), id);
 }

@@ -82,7 +82,7 @@ test('parts lose nothing, end with their lines and keep to the limit', () => {
 });
 
 test("leaves out the job's own output", async () => {
-  const path = folderWith({ 'a.txt': 'a', 'report.md': 'results' });
+  const path = folderWith({ 'a.txt': 'a', 'report.md': 'results', 'report.md.2.bak': 'older' });
   const { prompts } = await read({ kind: 'folder', path }, { output: join(path, 'report.md') });
   expect(Object.keys(prompts)).toEqual(['a.txt']);
 });

@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { globby } from 'globby';
 import { isBinaryFile } from 'isbinaryfile';
+import { isFileOrKeptCopy } from '../../base/kept-copies';
 import type { Source } from '../../protocol/batch';
 import { checkJobBytes, checkRequestCount } from '../limits';
 import { note, type Findings, type Input, type InputItem } from './input';
@@ -22,7 +23,9 @@ export async function readFolder(
 ): Promise<Input> {
   const fill = compileTemplate(source.template, FOLDER_FIELDS);
   const skip: Skip = (name, reason) => note(skipped, `${name}: ${reason}`);
-  const matches = (await listFiles(source)).filter((name) => join(source.path, name) !== output);
+  const matches = (await listFiles(source)).filter(
+    (name) => !output || !isFileOrKeptCopy(join(source.path, name), output),
+  );
   const names = await keepText(source.path, matches, skip);
 
   async function* items(): AsyncGenerator<InputItem> {

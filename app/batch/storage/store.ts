@@ -1,5 +1,6 @@
-import type { DatabaseSyncInstance } from '@photostructure/sqlite';
+import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
+import type { UserFiles } from '../../base/user-files';
 import { JobStore } from './jobs';
 import { RequestStore } from './requests';
 import { ResultStore } from './results';
@@ -12,9 +13,10 @@ export interface BatchStore {
   requests: RequestStore;
   results: ResultStore;
   throughput: ThroughputStore;
+  userFiles: UserFiles;
 }
 
-export function openBatchStore(database: DatabaseSyncInstance): BatchStore {
+export function openBatchStore({ database, userFiles }: HostContext): BatchStore {
   migrate(database, 'batch', batchMigrations);
   const sql = new Statements(database);
   const jobs = new JobStore(sql);
@@ -25,5 +27,6 @@ export function openBatchStore(database: DatabaseSyncInstance): BatchStore {
     requests: new RequestStore(sql, results),
     results,
     throughput: new ThroughputStore(sql),
+    userFiles,
   };
 }

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import {
   describeCounts,
+  describeLeftOut,
   exportFormats,
   formatOfPath,
   type ExportFormat,
@@ -26,8 +27,10 @@ function list(): Promise<void> {
 function exportTo(job: string, path: string, options: ExportOptions): Promise<void> {
   const { format = formatOfPath(path), clusterModel } = options;
   return withSession(async ({ client }) => {
-    const { requests } = await client.call('batch.export', { job, path, format, clusterModel });
-    printNote(`Requests written to ${path}: ${requests}.`);
+    const target = { job, path, format, clusterModel, keepsCopy: true };
+    const exported = await client.call('batch.export', target);
+    if (exported.leftOut > 0) printNote(describeLeftOut(exported));
+    printNote(`Requests written to ${path}: ${exported.requests}.`);
   });
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CARD, withoutGgml } from '../../gpu/testing/stand-in';
@@ -9,6 +9,7 @@ async function benchTiny(flags, env = {}) {
   const home = scratchFolder();
   await runCli(['install', tinyCheckpoint, '--name', 'secret-name'], { home });
   const report = join(home, 'report.json');
+  writeFileSync(report, 'An earlier report');
   const args = ['bench', '--model', 'secret-name', '--report', report, ...flags.split(' ')];
   const result = await runCli(args, { home, env });
   return { ...result, home, readReport: () => readFileSync(report, 'utf8') };
@@ -18,6 +19,7 @@ test('prints figures beside limits, and writes a report with no names or paths',
   const { stdout, home, readReport } = await benchTiny('--decode 3 --prompts 200 --expert-cache 0');
   expect(stdout).toMatch(/Decoding 3 tokens.*\n.*tokens\/s, \d+% of the limit/);
   for (const secret of [home, 'secret-name']) expect(readReport()).not.toContain(secret);
+  expect(readFileSync(join(home, 'report.json.bak'), 'utf8')).toBe('An earlier report');
   const [decode, prompt] = JSON.parse(readReport()).phases;
   // tiny chooses 4 of 32 experts in each of 8 layers.
   expect(decode).toMatchObject({ tokens: 3, expertReads: 3 * 4 * 8, gpu: { submissions: 0 } });

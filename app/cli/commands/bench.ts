@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import { version } from '../../../package.json';
+import { holdsData, keepCopy } from '../../base/kept-copies';
 import { describeBench } from '../../bench/describe';
 import type { Numerics } from '../../protocol/gpu';
 import { writeRandomCheckpoint } from '../../synthetic/checkpoint';
@@ -9,7 +10,7 @@ import { SLICE_CONFIG } from '../../synthetic/config';
 import { interrupted } from '../interrupt';
 import { deviceOption, requireDevice, trunkOption } from '../numerics';
 import { integerParser, parsePath, parseSize } from '../options';
-import { printNote, printResult, showProgress } from '../output';
+import { printKeptCopy, printNote, printResult, showProgress } from '../output';
 import { withSession } from '../session';
 
 interface Options extends Numerics {
@@ -48,7 +49,13 @@ async function run(options: Options): Promise<void> {
   });
   const json = JSON.stringify({ version, ...report }, null, 2);
   printResult(options.json ? json : describeBench(report));
-  if (options.report) await writeFile(options.report, `${json}\n`);
+  if (options.report) await writeReport(options.report, json);
+}
+
+/** A measurement cannot be made again, so even our own earlier report is kept. */
+async function writeReport(path: string, json: string): Promise<void> {
+  if (holdsData(path)) printKeptCopy({ path, copy: await keepCopy(path) });
+  await writeFile(path, `${json}\n`);
 }
 
 async function writeSlice(folder: string): Promise<void> {

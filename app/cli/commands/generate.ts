@@ -12,7 +12,7 @@ import {
 } from '../../protocol/text';
 import { deviceOption, requireDevice, trunkOption } from '../numerics';
 import { integerParser, numberParser, parsePath, parseSize } from '../options';
-import { clearProgress, printNote, printResult, showProgress } from '../output';
+import { clearProgress, outputClosed, printNote, printResult, showProgress } from '../output';
 import { withSession } from '../session';
 
 /** A chat ends by itself, but plain text may go on for ever. */
@@ -129,8 +129,10 @@ async function generate(options: Options): Promise<void> {
   };
   const generated = await withSession(async (session) => {
     await requireDevice(session, options.device);
-    return session.client.call('text.generate', request, { signal: session.signal, onProgress });
+    const signal = AbortSignal.any([session.signal, outputClosed]);
+    return session.client.call('text.generate', request, { signal, onProgress });
   }).finally(() => printer.endLine());
+  if (outputClosed.aborted) return;
   if (options.json) printResult(JSON.stringify(generated));
   else printNote(summary(generated));
   if (generated.finish === 'aborted') throw new Error('The engine stopped before the reply ended.');

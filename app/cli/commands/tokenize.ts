@@ -8,7 +8,7 @@ import type { ModelText } from '../../text/model-text';
 import { parseWith } from '../../text/validation';
 import { interrupted } from '../interrupt';
 import { parsePath } from '../options';
-import { printResult } from '../output';
+import { outputClosed, printResult } from '../output';
 
 const chatLine = z.object({ messages: z.array(chatMessage), options: chatOptions.nullish() });
 const textLine = z.object({ text: z.string('Expected a string, or "messages" in its place') });
@@ -22,7 +22,8 @@ function encodeLine(text: ModelText, line: string): Promise<number[]> {
 
 async function tokenize({ from }: { from: string }): Promise<void> {
   const text = await loadModelText(from);
-  for await (const line of createInterface({ input: process.stdin, signal: interrupted })) {
+  const signal = AbortSignal.any([interrupted, outputClosed]);
+  for await (const line of createInterface({ input: process.stdin, signal })) {
     // Trimming also drops a byte-order mark.
     const json = line.trim();
     if (json === '') continue;
