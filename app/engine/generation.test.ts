@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { GenerationStatus } from '../protocol/engine';
 import { InvalidInput } from '../text/validation';
 import type { GeneratedToken } from './generation';
@@ -167,6 +167,28 @@ test('a prompt pass reports its layers until no time is left', async () => {
   expect(passes.at(-1)).toMatchObject({ fraction: 1, secondsLeft: 0 });
   expect(statuses.at(-1)).toEqual({ phase: 'decoding' });
   expect(engine.snapshot().totals).toMatchObject({ promptTokens: 200, generatedTokens: 12 });
+});
+
+test('progress moves within a slow layer, and never goes back from pass to pass', async () => {
+  const { engine } = await startWithTiny();
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const reports: Extract<GenerationStatus, { phase: 'prompt' }>[] = [];
+  const onStatus = (status: GenerationStatus) => {
+    if (status.phase !== 'prompt' || reports.push(status) > 1) return;
+    // The first layer cannot be heard to end before this has run.
+    queueMicrotask(() => vi.advanceTimersByTime(2000));
+  };
+  await engine.generate(request(p70, { saveStatesAt: [1, 69], onStatus }));
+
+  expect(reports[2]).toMatchObject({ doneTokens: 0 });
+  expect(reports[2]!.secondsLeft).toBeLessThan(reports[0]!.secondsLeft);
+  expect(reports.filter(({ doneTokens }) => doneTokens === 0).length).toBeGreaterThan(12);
+  for (const figure of ['layer', 'fraction'] as const) {
+    const values = reports.map((report) => report[figure]);
+    expect(values).toEqual(values.toSorted((a, b) => a - b));
+  }
+  expect(reports.find(({ secondsLeft }) => secondsLeft === 0)).toMatchObject({ doneTokens: 69 });
 });
 
 describe('memory', () => {

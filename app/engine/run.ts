@@ -49,6 +49,8 @@ export class Run {
   };
   /** The state it last saved or loaded. */
   saved: SavedState | null = null;
+  /** Of the wait for its prompt, as last reported. */
+  promptShareLeft = 1;
 
   private position = NOT_IN_MEMORY;
   private ending: Ending | null = null;

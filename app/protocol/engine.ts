@@ -11,10 +11,10 @@ export type GenerationStatus =
       /** Prompt tokens that are reused or computed, before the pass that is running. */
       doneTokens: number;
       promptTokens: number;
-      /** Layers that the running pass has finished. */
+      /** Layers finished, as a mean over the tokens to compute, which may take several passes. */
       layer: number;
       layers: number;
-      /** Of the whole prompt's work, from 0 to 1. */
+      /** Of the wait for the whole prompt, from 0 to 1. It never falls. */
       fraction: number;
       secondsLeft: number;
     }

@@ -55,7 +55,7 @@ function describe({ progress, model: name }: Turn, model: ModelInfo | undefined)
     case 'waiting-for-drive':
       return `Waiting for the drive ${progress.folder}`;
     case 'prompt':
-      return `Reading the prompt · layer ${progress.layer} of ${progress.layers} · ${formatDuration(progress.secondsLeft)} left`;
+      return `Reading the prompt · ${Math.floor(progress.fraction * 100)}% · ${formatDuration(Math.ceil(progress.secondsLeft))} left`;
     case 'decoding':
       return `${name} is writing`;
   }

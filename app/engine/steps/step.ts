@@ -40,7 +40,10 @@ export class Step {
     const running = model.step(this.entries.map(toNative), progress);
     this.inFlight = true;
     for (const { run } of this.entries) if (run.status === 'ended') this.stop(run);
-    this.logits = await running.finally(() => (this.inFlight = false));
+    this.logits = await running.finally(() => {
+      this.inFlight = false;
+      progress.close();
+    });
 
     const after = model.engine.counters();
     this.shareBytes(bytesRead(after) - bytesRead(before));
