@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeHistory } from '../app/chat/testing/history';
+import { tracesOf } from '../app/testing/traces';
 import { answers, button, chatList, lastAnswer, messageBox, openChat } from './chat-page';
 import { expect, expectAccessible, screenshots, test } from './harness';
 
@@ -121,8 +122,15 @@ test('searches, renames, exports, deletes and keeps drafts', async ({ app, scrat
   await messageBox(page).fill('Half a thought');
   await openChat(page, 'Short');
   await expect(messageBox(page)).toHaveValue('');
+  // As version 0.1 left them, with the draft of a chat that it had deleted.
+  const drafts = JSON.stringify({ state: { 2: 'Quokka', 9: 'Wombat' }, version: 0 });
+  await page.evaluate((value) => localStorage.setItem('chat-drafts', value), drafts);
+  await app.evaluateInMain(({ session }) => session.defaultSession.flushStorageData());
+  await expect.poll(() => tracesOf(app.home, ['Wombat'])).not.toEqual([]);
   await page.reload();
   await app.goTo('Chat');
+  await openChat(page, 'Short');
+  await expect(messageBox(page)).toHaveValue('Quokka');
   await openChat(page, 'Long');
   await expect(messageBox(page)).toHaveValue('Half a thought');
   await expect(page.getByText('Reply 29').last()).toBeInViewport();
@@ -145,7 +153,16 @@ test('searches, renames, exports, deletes and keeps drafts', async ({ app, scrat
 
   await choose('Coast', 'Delete');
   await expect(chatList(page)).not.toContainText('Coast');
+  await screenshots(page, 'deleted');
   await button(page, 'Undo').click();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Coast');
   await expect(chatList(page)).toContainText('Coast');
+
+  await expect(button(page, 'Undo')).toHaveCount(0);
+  await choose('Coast', 'Delete');
+  await choose('Short', 'Delete');
+  await expect(button(page, 'Undo')).toHaveCount(2);
+  await app.quit();
+  const written = ['Coast', 'lighthouse', 'Half a thought', 'Quokka', 'Wombat'];
+  expect(tracesOf(app.home, written)).toEqual([]);
 });

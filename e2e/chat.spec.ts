@@ -44,6 +44,12 @@ async function textGrows(page: Page, from = '') {
   return shownText(page);
 }
 
+async function expectNothingCovered(page: Page) {
+  const toast = await page.locator('[data-sonner-toast]').boundingBox();
+  const screen = await page.locator('.frame-screen').boundingBox();
+  expect(toast!.y).toBeGreaterThanOrEqual(screen!.y + screen!.height);
+}
+
 async function sampledIds(app: App, conversation: number, path: string): Promise<number[]> {
   const client = await app.connect();
   await client.call('chat.export', { conversation, format: 'json', path });
@@ -89,7 +95,10 @@ test('an answer outlives its engine and the app, and goes on as if unbroken', as
   await expect(lastAnswer(page)).toHaveAttribute('data-status', 'stopped');
   await button(page, 'Continue').click();
   await expect(lastAnswer(page)).toHaveAttribute('data-status', 'running');
+  await app.goTo('Monitor');
   await app.chooseMenuItem('Stop Answer');
+  await expect(page.getByText('Stopped “Hello”')).toBeVisible();
+  await button(page, 'Show').click();
   await finished(page);
   const broken = await sampledIds(app, 1, join(scratch, 'broken.json'));
 
@@ -104,7 +113,7 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   scratch,
 }) => {
   await installTalkativeModel(app);
-  const page = await app.launch();
+  let page = await app.launch();
   await expect(page.getByRole('combobox', { name: 'Reasoning effort' })).toHaveText('Low effort');
   await expectAccessible(page);
   await screenshots(page, 'new-chat');
@@ -116,6 +125,8 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await button(page, 'Attach files').click();
   await (await picker).setFiles([join(scratch, 'notes.txt'), join(scratch, 'photo.png')]);
   await expect(page.getByText('photo.png is not UTF-8 text')).toBeVisible();
+  await expectNothingCovered(page);
+  await screenshots(page, 'error-toast');
   await button(page, 'Close toast').click();
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();
@@ -123,6 +134,10 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
     return transfer;
   });
   await messageBox(page).dispatchEvent('drop', { dataTransfer });
+  await button(page, 'Remove main.py').waitFor();
+  await app.closeWindow();
+  page = await app.reopenWindow();
+  await expect(page.getByRole('combobox', { name: 'Reasoning effort' })).toHaveText('No reasoning');
   await expect(page.getByRole('list', { name: 'Attached files' }).getByRole('listitem')).toHaveText(
     ['notes.txt', 'main.py'],
   );
@@ -138,7 +153,7 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   const original = await lastAnswer(page).getByTestId('answer-text').textContent();
 
   await configure(page, { Seed: 2 });
-  await button(page, 'Regenerate').click();
+  await button(page, 'Regenerate').dblclick();
   await expect(prompt).toContainText('2 / 2');
   await expect((await finished(page)).getByTestId('answer-text')).not.toHaveText(original!);
   await button(page, 'Edit').click();
@@ -151,6 +166,14 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await button(page, 'Previous version').click();
   await expect(lastAnswer(page).getByTestId('answer-text')).toHaveText(original!);
 
+  await page.getByRole('searchbox').fill('translate');
+  await chatList(page).locator('mark').click();
+  await expect(prompt).toContainText('3 / 3');
+  await screenshots(page, 'other-version');
+  await page.getByRole('searchbox').clear();
+  await button(page, 'Go back').click();
+  await expect(prompt).toContainText('1 / 3');
+
   await messageBox(page).fill('More');
   await expect(page.getByTestId('estimate')).toContainText(/\d+ tokens, \d+ new/);
   await expectAccessible(page);
@@ -160,6 +183,9 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await button(page, 'Cancel').click();
   await expect(page.getByRole('combobox', { name: 'Reasoning effort' })).toHaveText('No reasoning');
   await configure(page, { 'System prompt': 'Be brief.' });
+  await page.getByRole('alertdialog').getByRole('button', { name: 'Cancel' }).click();
+  await expect(page.getByLabel('System prompt')).toHaveValue('Be brief.');
+  await button(page, 'Save').click();
   await button(page, 'Change').click();
   await expect(page.getByTestId('estimate')).toContainText(/^\d+ tokens · /);
   await button(page, 'Chat settings').click();
@@ -192,7 +218,7 @@ test('waits for a drive, queues, answers now, and goes on with the window closed
   await openChat(page, 'Hello');
   renameSync(`${drive} away`, drive!);
   await lastAnswer(page)
-    .getByText(/Reading the prompt · layer [1-9] of 9 · .+ left/)
+    .getByText(/Reading the prompt · [1-9]\d*% · .+ left/)
     .waitFor();
   await button(page, 'Answer now').click();
   await expect(lastAnswer(page).getByTestId('answer-text')).not.toBeEmpty();

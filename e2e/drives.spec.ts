@@ -26,14 +26,6 @@ function truncateWeights(drive: string) {
   truncateSync(join(drive, files.filter((file) => file.endsWith('.weights')).sort()[1]!));
 }
 
-/** A toast may slide over the button, and stays for as long as the pointer rests on it. */
-async function verify(page: Page) {
-  await expect(async () => {
-    await page.mouse.move(0, 0);
-    await button(page, 'Verify').click({ timeout: 6000 });
-  }).toPass({ timeout: 30_000 });
-}
-
 test('drives are adopted, measured, verified, repaired, replaced, retired and emptied', async ({
   app,
   scratch,
@@ -54,14 +46,14 @@ test('drives are adopted, measured, verified, repaired, replaced, retired and em
 
   await test.step('verify and repair', async () => {
     truncateWeights(drives[1]!);
-    await verify(page);
+    await button(page, 'Verify').click();
     await expect(page.getByRole('alert')).toContainText(`Damage on ${drives[1]}.`);
     await expect(row(page, 'Drive B')).toContainText('Damaged');
     await expectAccessible(page);
     await screenshots(page, 'damaged');
     await button(page, 'Repair').click();
     await expect(page.getByText('Repaired tiny')).toBeVisible();
-    await verify(page);
+    await button(page, 'Verify').click();
     await expect(page.getByText('no damage')).toBeVisible();
   });
 
@@ -85,7 +77,7 @@ test('drives are adopted, measured, verified, repaired, replaced, retired and em
     await chooseAction(page, 'Drive C', 'Retire…');
     await button(page, 'Start moving').click();
     await expect(names(page)).toHaveText(['Drive B', 'Drive D', 'Drive E']);
-    await verify(page);
+    await button(page, 'Verify').click();
     await expect(page.getByText('no damage')).toBeVisible();
     await screenshots(page, 'sound');
   });

@@ -20,6 +20,7 @@ contextBridge.exposeInMainWorld('tributary', {
   pickSavePath: request('pickSavePath'),
   reveal: request('reveal'),
   revealLogs: request('revealLogs'),
+  eraseLocalStorage: request('eraseLocalStorage'),
   hubTokenState: request('hubTokenState'),
   setHubToken: request('setHubToken'),
   pathOf: (file) => webUtils.getPathForFile(file),

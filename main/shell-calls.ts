@@ -1,4 +1,4 @@
-import { dialog, ipcMain, shell, type OpenDialogOptions } from 'electron';
+import { dialog, ipcMain, session, shell, type OpenDialogOptions } from 'electron';
 import type { z } from 'zod';
 import type { ResultOf } from '../app/protocol/contract';
 import { errorMessage } from '../app/protocol/messages';
@@ -65,6 +65,8 @@ function createHandlers(parts: Shell): ShellHandlers {
     },
     reveal: (path) => shell.showItemInFolder(path),
     revealLogs: () => shell.showItemInFolder(logFile),
+    eraseLocalStorage: () =>
+      session.defaultSession.clearStorageData({ storages: ['localstorage'] }),
     hubTokenState: () => hubToken.state,
     async setHubToken(token) {
       hubToken.set(token);

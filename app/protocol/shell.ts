@@ -28,6 +28,8 @@ export const shellCalls = {
   >(),
   reveal: call(z.string().startsWith('/').max(4096)).returns(),
   revealLogs: call(z.void()).returns(),
+  /** Unlike `localStorage.clear`, this leaves no earlier values in Chromium's files. */
+  eraseLocalStorage: call(z.void()).returns(),
   hubTokenState: call(z.void()).returns<HubTokenState>(),
   /** Null forgets the token. The page can never read it back. */
   setHubToken: call(z.string().max(1000).nullable()).returns<HubTokenState>(),

@@ -45,7 +45,11 @@ export function AnswerView({
           <Callout.Icon>
             <TriangleAlert size={16} />
           </Callout.Icon>
-          <Callout.Text>{turn.error}</Callout.Text>
+          <Callout.Text>
+            {turn.error}
+            {turn.tooLong &&
+              ' The model will not see this message. Send a shorter one, or start a new chat.'}
+          </Callout.Text>
         </Callout.Root>
       )}
       {(continuable || ENDINGS[turn.status]) && (

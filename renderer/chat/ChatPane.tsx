@@ -19,7 +19,10 @@ interface ChatPaneProps {
   chat: ChatId;
   title: string;
   settings: ChatSettings;
-  onConfigure: (changes: Partial<ChatSettings>) => void;
+  /** The turn that a message will follow, unless that is the end of the chosen versions. */
+  after?: number;
+  /** Calls `applied` unless the user thinks better of it. */
+  onConfigure: (changes: Partial<ChatSettings>, applied?: () => void) => void;
   onSend: (message: Draft) => Promise<unknown>;
   /** Given while an answer is queued or running. */
   onStop?: () => void;
@@ -87,8 +90,7 @@ export function ChatPane({
       {configuring && (
         <SettingsDialog
           settings={settings}
-
-          onSave={onConfigure}
+          onSave={(changes) => onConfigure(changes, () => setConfiguring(false))}
           onClose={() => setConfiguring(false)}
         />
       )}

@@ -5,6 +5,7 @@ import { useRoute } from '../shared/navigation';
 import { showChat } from './actions';
 import './chat.css';
 import { ConversationList } from './ConversationList';
+import { useDraftLoaded } from './drafts';
 import { NewChat } from './NewChat';
 import { OpenChat } from './OpenChat';
 
@@ -14,6 +15,7 @@ export function ChatScreen(): ReactElement {
   const chat = useRoute(({ id }) => (id ? Number(id) : null));
   const [match, setMatch] = useState<{ chat: number; turn: number | undefined }>();
   const wanted = match?.chat === chat ? match.turn : undefined;
+  const ready = useDraftLoaded(chat);
   useMenuCommand('new-chat', () => showChat(null));
 
   return (
@@ -25,10 +27,14 @@ export function ChatScreen(): ReactElement {
           showChat(selected);
         }}
       />
-      {chat === null ? (
-        <NewChat />
-      ) : (
-        <OpenChat key={`${chat} ${wanted}`} chat={chat} wanted={wanted} />
+      {ready && chat === null && <NewChat />}
+      {ready && chat !== null && (
+        <OpenChat
+          key={`${chat} ${wanted}`}
+          chat={chat}
+          wanted={wanted}
+          onLeaveMatch={() => setMatch(undefined)}
+        />
       )}
     </div>
   );

@@ -7,7 +7,7 @@ import { useModels } from '../shared/models';
 import { attempt } from '../shared/toasts';
 import { Action } from './Action';
 import './composer.css';
-import { setFiles, setPrompt, useDraft, type ChatId } from './drafts';
+import { changeDraft, useDraft, type ChatId } from './drafts';
 import { FileChip } from './FileChip';
 import { modelObstacle } from './obstacle';
 import { PromptInput } from './PromptInput';
@@ -15,6 +15,7 @@ import { useEstimate } from './useEstimate';
 
 interface ComposerProps {
   chat: ChatId;
+  after?: number;
   settings: ChatSettings;
   onSend: (message: Draft) => Promise<unknown>;
   onStop?: () => void;
@@ -25,6 +26,7 @@ interface ComposerProps {
 
 export function Composer({
   chat,
+  after,
   settings,
   onSend,
   onStop,
@@ -38,15 +40,17 @@ export function Composer({
   const obstacle = model
     ? modelObstacle(model)
     : `${settings.model} is not installed. Choose another model.`;
-  const estimate = useEstimate(chat, settings, draft, !isBlank(draft) && !obstacle && !busy);
+  const estimate = useEstimate(
+    { conversation: chat, after, settings, draft },
+    !isBlank(draft) && !obstacle,
+  );
   const tooLong = estimate !== null && estimate.promptTokens >= estimate.contextTokens;
   const canSend = !isBlank(draft) && !tooLong && !sending && model !== undefined;
 
   async function send(): Promise<void> {
     setSending(true);
     await onSend(draft).finally(() => setSending(false));
-    setPrompt(chat, '');
-    setFiles(chat, []);
+    changeDraft(chat, { prompt: '', attachments: [] });
   }
 
   return (
@@ -64,7 +68,7 @@ export function Composer({
           placeholder={busy ? 'Queue another message' : `Message ${settings.model}`}
           readOnly={sending}
           value={draft.prompt}
-          onChange={({ target }) => setPrompt(chat, target.value)}
+          onChange={({ target }) => changeDraft(chat, { prompt: target.value })}
         />
         <Flex align="center" gap="3">
           <Action label="Attach files" icon={Paperclip} size="2" onClick={onAttach} />
@@ -74,7 +78,7 @@ export function Composer({
             color={tooLong ? 'red' : 'gray'}
             data-testid="estimate"
           >
-            {!busy && (obstacle ?? (estimate && describe(estimate)))}
+            {(!busy || tooLong) && (obstacle ?? (estimate && describe(estimate)))}
           </Text>
           {children}
           {busy && (
@@ -110,7 +114,7 @@ function DraftFiles({ chat }: { chat: ChatId }): ReactElement | null {
           <Action
             label={`Remove ${name}`}
             icon={X}
-            onClick={() => setFiles(chat, attachments.toSpliced(index, 1))}
+            onClick={() => changeDraft(chat, { attachments: attachments.toSpliced(index, 1) })}
           />
         </FileChip>
       ))}

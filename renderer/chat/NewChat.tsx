@@ -9,16 +9,13 @@ import { navigate } from '../shared/navigation';
 import { Page } from '../shared/Page';
 import { showChat } from './actions';
 import { ChatPane } from './ChatPane';
-import { useNewChatChanges } from './drafts';
-
-const LAST_MODEL = 'chat-model';
+import { changeDraft, configureNewChat, useDraft } from './drafts';
 
 export function NewChat(): ReactElement {
-  const changes = useNewChatChanges();
+  const changes = useDraft(null).settings;
   const models = useModels();
-  const preferred = changes.model ?? localStorage.getItem(LAST_MODEL);
   const model = (
-    models.find(({ name }) => name === preferred) ??
+    models.find(({ name }) => name === changes.model) ??
     models.find(({ status, hasTokenizer }) => status !== 'installing' && hasTokenizer) ??
     models[0]
   )?.name;
@@ -45,7 +42,10 @@ export function NewChat(): ReactElement {
       chat={null}
       title="New chat"
       settings={settings}
-      onConfigure={useNewChatChanges.setState}
+      onConfigure={(changed, applied) => {
+        configureNewChat(changed);
+        applied?.();
+      }}
       onSend={(message) => begin(settings, message)}
     >
       <EmptyState
@@ -59,7 +59,6 @@ export function NewChat(): ReactElement {
 
 async function begin(settings: ChatSettings, message: Draft): Promise<void> {
   const { conversation } = await client.call('chat.create', { settings, message });
-  localStorage.setItem(LAST_MODEL, settings.model);
-  useNewChatChanges.setState({}, true);
+  changeDraft(null, { settings: { model: settings.model } });
   showChat(conversation);
 }

@@ -1,5 +1,6 @@
+import { Button, Flex, Text } from '@radix-ui/themes';
 import { useState, type ReactElement } from 'react';
-import type { ChatSettings } from '../../app/protocol/chat';
+import type { ChatSettings, Draft } from '../../app/protocol/chat';
 import { client } from '../shared/client';
 import { ConfirmDialog } from '../shared/ConfirmDialog';
 import { ErrorState } from '../shared/EmptyState';
@@ -8,7 +9,7 @@ import { useMenuCommand } from '../shared/menu-commands';
 import { Page } from '../shared/Page';
 import { attempt } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
-import { exportChat } from './actions';
+import { exportChat, stopCurrentAnswer } from './actions';
 import { ChatPane } from './ChatPane';
 import { Transcript } from './Transcript';
 import { useThread } from './useThread';
@@ -16,17 +17,18 @@ import { useThread } from './useThread';
 /** These decide how a prompt begins, and a saved state serves only prompts that begin as it did. */
 const OPENING_SETTINGS = ['model', 'systemPrompt', 'effort'] as const;
 
-export function OpenChat({
-  chat,
-  wanted,
-}: {
+interface OpenChatProps {
   chat: number;
+  /** A search's match. */
   wanted: number | undefined;
-}): ReactElement {
+  onLeaveMatch: () => void;
+}
+
+export function OpenChat({ chat, wanted, onLeaveMatch }: OpenChatProps): ReactElement {
   const { thread, error, open, configure } = useThread(chat, wanted);
-  const [proposed, setProposed] = useState<ChatSettings | null>(null);
+  const [proposed, setProposed] = useState<{ settings: ChatSettings; apply: () => void }>();
   const stop = (): void => attempt(client.call('chat.stop', { conversation: chat }));
-  useMenuCommand('stop', stop);
+  useMenuCommand('stop', () => (thread?.conversation.busy ? stop() : attempt(stopCurrentAnswer())));
   useMenuCommand('export', () => thread && attempt(exportChat(thread.conversation, 'markdown')));
 
   if (!thread || error) {
@@ -36,14 +38,21 @@ export function OpenChat({
       </Page>
     );
   }
-  const { conversation, settings, turns } = thread;
+  const { conversation, settings, turns, chosen } = thread;
+  const after = chosen ? undefined : turns.at(-1)!.id;
 
-  function propose(changes: Partial<ChatSettings>): void {
+  async function send(message: Draft): Promise<void> {
+    if (!chosen) await open(after);
+    await client.call('chat.send', { conversation: chat, message });
+  }
+
+  function propose(changes: Partial<ChatSettings>, applied?: () => void): void {
     const next = { ...settings, ...changes };
+    const apply = (): void => attempt(configure(next).then(applied));
     const losesState = OPENING_SETTINGS.some((name) => next[name] !== settings[name]);
     if (losesState && turns.some(({ tokens, status }) => tokens > 0 || status === 'running'))
-      setProposed(next);
-    else attempt(configure(next));
+      setProposed({ settings: next, apply });
+    else apply();
   }
 
   return (
@@ -52,16 +61,30 @@ export function OpenChat({
       title={conversation.title}
       settings={settings}
       onConfigure={propose}
-      onSend={(message) => client.call('chat.send', { conversation: chat, message })}
+      after={after}
+      onSend={send}
       onStop={conversation.busy ? stop : undefined}
     >
+      {!chosen && (
+        <Flex className="chat-peek" role="status" align="center" gap="3">
+          <Text size="2" mr="auto">
+            This match is in another version of the chat.
+          </Text>
+          <Button size="1" variant="soft" color="gray" highContrast onClick={onLeaveMatch}>
+            Go back
+          </Button>
+          <Button size="1" onClick={() => void open(after)}>
+            Use this version
+          </Button>
+        </Flex>
+      )}
       <Transcript turns={turns} wanted={wanted} open={open} />
       {proposed && (
         <RereadWarning
           chat={chat}
-          settings={proposed}
-          onConfirm={() => attempt(configure(proposed))}
-          onClose={() => setProposed(null)}
+          settings={proposed.settings}
+          onConfirm={proposed.apply}
+          onClose={() => setProposed(undefined)}
         />
       )}
     </ChatPane>

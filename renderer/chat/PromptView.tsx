@@ -1,7 +1,7 @@
 import { Button, Flex, Text } from '@radix-ui/themes';
 import { ChevronLeft, ChevronRight, Pencil, Undo2 } from 'lucide-react';
 import { useState, type ReactElement } from 'react';
-import type { Turn } from '../../app/protocol/chat';
+import { canTakeBack, type Turn } from '../../app/protocol/chat';
 import { CopyButton } from '../markdown/CopyButton';
 import { client } from '../shared/client';
 import { formatBytes } from '../shared/format';
@@ -45,7 +45,7 @@ export function PromptView({ turn, last, open }: PromptViewProps): ReactElement 
             <CopyButton text={turn.prompt} label="Copy message" />
             <Action label="Edit" icon={Pencil} onClick={() => setEdited(turn.id)} />
           </Flex>
-          {last && turn.status === 'queued' && turn.tokens === 0 && (
+          {last && canTakeBack(turn) && (
             <Action label="Take back" icon={Undo2} onClick={() => attempt(takeBack())} />
           )}
           {turn.versions.length > 1 && <Versions turn={turn} open={open} />}

@@ -31,7 +31,6 @@ export function SettingsDialog({ settings, onSave, onClose }: SettingsDialogProp
     const numbers = fields.map(
       ({ name }) => [name, form.get(name) ? Number(form.get(name)) : null] as const,
     );
-    onClose();
     onSave({
       systemPrompt: form.get('systemPrompt') as string,
       device,
@@ -46,7 +45,13 @@ export function SettingsDialog({ settings, onSave, onClose }: SettingsDialogProp
         <Dialog.Description size="2" color="gray" mb="4">
           They apply to this chat’s next answers. Leave a field empty for its default.
         </Dialog.Description>
-        <form action={save}>
+        <form
+          // An action would reset the fields, which must outlast a cancelled warning.
+          onSubmit={(event) => {
+            event.preventDefault();
+            save(new FormData(event.currentTarget));
+          }}
+        >
           <Field label="System prompt">
             <TextArea
               name="systemPrompt"

@@ -1,9 +1,9 @@
-import type { Conversation, ExportFormat } from '../../app/protocol/chat';
+import { CHAT_LIMITS, type Conversation, type ExportFormat } from '../../app/protocol/chat';
 import { bridge } from '../shared/bridge';
 import { client } from '../shared/client';
 import { navigate, useRoute } from '../shared/navigation';
-import { showToast } from '../shared/toasts';
-import { useNewChatChanges, type ChatId } from './drafts';
+import { attempt, showToast } from '../shared/toasts';
+import { configureNewChat, loadDraft, type ChatId } from './drafts';
 
 const FILE_TYPES = {
   markdown: { name: 'Markdown', extensions: ['md'] },
@@ -15,7 +15,7 @@ export function showChat(chat: ChatId): void {
 }
 
 export function startChatWith(model: string): void {
-  useNewChatChanges.setState({ model });
+  attempt(loadDraft(null).then(() => configureNewChat({ model })));
   showChat(null);
 }
 
@@ -35,12 +35,21 @@ export async function exportChat({ id, title }: Conversation, format: ExportForm
 export async function deleteChat({ id, title }: Conversation): Promise<void> {
   const wasOpen = useRoute.getState().id === String(id);
   if (wasOpen) showChat(null);
+  const deadline = Date.now() + CHAT_LIMITS.undoSeconds * 1000;
   await client.call('chat.delete', { conversation: id });
   showToast(`Deleted “${title}”`, {
     label: 'Undo',
+    expiresInMs: deadline - Date.now(),
     async run() {
       await client.call('chat.restore', { conversation: id });
       if (wasOpen) showChat(id);
     },
   });
+}
+
+/** For a user who is not looking at the answer. */
+export async function stopCurrentAnswer(): Promise<void> {
+  const stopped = await client.call('chat.stopCurrent');
+  if (!stopped) return showToast('No chat is being answered');
+  showToast(`Stopped “${stopped.title}”`, { label: 'Show', run: () => showChat(stopped.id) });
 }

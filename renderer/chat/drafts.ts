@@ -1,38 +1,67 @@
+import { useEffect } from 'react';
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
-import type { Attachment, ChatSettings, Draft } from '../../app/protocol/chat';
+import { EMPTY_DRAFT, type Draft, type SavedDraft } from '../../app/protocol/chat';
+import { DisconnectedError } from '../../app/protocol/client';
+import { client } from '../shared/client';
+import { attempt } from '../shared/toasts';
+import { draftsMoved } from './old-drafts';
 
 /** A conversation's id, or null for the chat that is not begun. */
 export type ChatId = number | null;
 
-const NO_FILES: Attachment[] = [];
+/** The services keep the drafts. These are the ones that have been read from them. */
+const useDrafts = create<Record<string, SavedDraft | undefined>>(() => ({}));
 
-const usePrompts = create(
-  persist<Record<string, string | undefined>>(() => ({}), { name: 'chat-drafts' }),
-);
-// Files stay out of local storage, which holds less than they may.
-const useFiles = create<Record<string, Attachment[] | undefined>>(() => ({}));
+function draftOf(chat: ChatId): SavedDraft {
+  return useDrafts.getState()[String(chat)] ?? EMPTY_DRAFT;
+}
 
-/** The settings that the user has changed for the chat that is not begun. */
-export const useNewChatChanges = create<Partial<ChatSettings>>(() => ({}));
+/** Tries again if the engine restarts under the work. */
+function insist(work: () => Promise<void>): Promise<void> {
+  return work().catch((error: unknown) => {
+    if (error instanceof DisconnectedError) return insist(work);
+    throw error;
+  });
+}
 
-export function useDraft(chat: ChatId): Draft {
-  return {
-    prompt: usePrompts((prompts) => prompts[String(chat)] ?? ''),
-    attachments: useFiles((files) => files[String(chat)] ?? NO_FILES),
+export async function loadDraft(chat: ChatId): Promise<void> {
+  await draftsMoved;
+  if (useDrafts.getState()[String(chat)]) return;
+  await insist(async () => {
+    const saved = await client.call('chat.draft', { conversation: chat });
+    useDrafts.setState((drafts) => ({ [String(chat)]: drafts[String(chat)] ?? saved }));
+  });
+}
+
+/** Whether the draft can be shown and changed yet. */
+export function useDraftLoaded(chat: ChatId): boolean {
+  useEffect(() => attempt(loadDraft(chat)), [chat]);
+  return useDrafts((drafts) => drafts[String(chat)] !== undefined);
+}
+
+export function useDraft(chat: ChatId): SavedDraft {
+  return useDrafts((drafts) => drafts[String(chat)] ?? EMPTY_DRAFT);
+}
+
+/** Saves at once, since the window may close at any moment. */
+export function changeDraft(chat: ChatId, changes: Partial<SavedDraft>): void {
+  useDrafts.setState({ [String(chat)]: { ...draftOf(chat), ...changes } });
+  const save = (): Promise<void> => {
+    const latest = Object.entries(draftOf(chat)).filter(([part]) => part in changes);
+    return client.call('chat.saveDraft', { conversation: chat, parts: Object.fromEntries(latest) });
   };
-}
-
-export function setPrompt(chat: ChatId, prompt: string): void {
-  usePrompts.setState({ [String(chat)]: prompt || undefined });
-}
-
-export function setFiles(chat: ChatId, files: Attachment[]): void {
-  useFiles.setState({ [String(chat)]: files });
+  attempt(insist(save));
 }
 
 /** Keeps what the draft already holds. */
 export function addToDraft(chat: ChatId, { prompt = '', attachments = [] }: Partial<Draft>): void {
-  setPrompt(chat, [prompt, usePrompts.getState()[String(chat)]].filter(Boolean).join('\n\n'));
-  setFiles(chat, [...(useFiles.getState()[String(chat)] ?? []), ...attachments]);
+  const held = draftOf(chat);
+  changeDraft(chat, {
+    prompt: [prompt, held.prompt].filter(Boolean).join('\n\n'),
+    attachments: [...held.attachments, ...attachments],
+  });
+}
+
+export function configureNewChat(changes: SavedDraft['settings']): void {
+  changeDraft(null, { settings: { ...draftOf(null).settings, ...changes } });
 }

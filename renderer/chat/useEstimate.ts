@@ -1,15 +1,13 @@
 import { useEffect, useState } from 'react';
-import type { ChatEstimate, ChatSettings, Draft } from '../../app/protocol/chat';
+import type { ChatEstimate } from '../../app/protocol/chat';
+import type { CallInput } from '../../app/protocol/client';
 import { client } from '../shared/client';
-import type { ChatId } from './drafts';
 
 const TYPING_PAUSE_MS = 250;
 
 /** What sending a draft would cost. Null while that is unknown, or with `wanted` false. */
 export function useEstimate(
-  conversation: ChatId,
-  settings: ChatSettings,
-  { prompt, attachments }: Draft,
+  { conversation, after, settings, draft }: CallInput<'chat.estimate'>,
   wanted: boolean,
 ): ChatEstimate | null {
   const [estimate, setEstimate] = useState<ChatEstimate | null>(null);
@@ -17,7 +15,7 @@ export function useEstimate(
     let current = true;
     const timer = setTimeout(() => {
       const request = wanted
-        ? client.call('chat.estimate', { conversation, settings, draft: { prompt, attachments } })
+        ? client.call('chat.estimate', { conversation, after, settings, draft })
         : Promise.resolve(null);
       // Whatever stops an estimate is reported when the message is sent.
       void request.catch(() => null).then((latest) => current && setEstimate(latest));
@@ -26,6 +24,6 @@ export function useEstimate(
       current = false;
       clearTimeout(timer);
     };
-  }, [conversation, settings, prompt, attachments, wanted]);
+  }, [conversation, after, settings, draft, wanted]);
   return wanted ? estimate : null;
 }

@@ -13,14 +13,14 @@ export interface LiveThread {
   configure: (settings: ChatSettings) => Promise<void>;
 }
 
-/** A conversation, kept up to date as its answers stream. */
+/** A conversation, kept up to date as its answers stream. `wanted` is shown but not chosen. */
 export function useThread(conversation: number, wanted: number | undefined): LiveThread {
   const [thread, setThread] = useState<Thread | null>(null);
   const [error, setError] = useState<string | null>(null);
 
-  const open = useCallback(
-    (turn?: number) =>
-      client.call('chat.open', { conversation, turn }).then(
+  const show = useCallback(
+    (reading: Promise<Thread>) =>
+      reading.then(
         (opened) => {
           setThread(opened);
           setError(null);
@@ -29,15 +29,19 @@ export function useThread(conversation: number, wanted: number | undefined): Liv
           if (!(cause instanceof DisconnectedError)) setError(errorMessage(cause));
         },
       ),
-    [conversation],
+    [],
+  );
+  const open = useCallback(
+    (turn?: number) => show(client.call('chat.open', { conversation, turn })),
+    [show, conversation],
   );
   useEffect(() => {
     let turn = wanted;
     return onConnected(() => {
-      void open(turn);
+      void (turn === undefined ? open() : show(client.call('chat.peek', { turn })));
       turn = undefined;
     });
-  }, [open, wanted]);
+  }, [show, open, wanted]);
 
   function change(id: number, update: (turn: Turn) => Turn): void {
     setThread((shown) => {
@@ -53,7 +57,12 @@ export function useThread(conversation: number, wanted: number | undefined): Liv
   useEvent('chat.turn', (latest) => {
     if (latest.conversation !== conversation) return;
     change(latest.id, () => latest);
-    if (!thread?.turns.some(({ id }) => id === latest.id)) void open();
+    // A look at other versions ends when the user asks for something, not when an answer does.
+    const outdated =
+      thread?.chosen === false
+        ? latest.status === 'queued'
+        : !thread?.turns.some(({ id }) => id === latest.id);
+    if (outdated) void open();
   });
   useEvent('chat.progress', ({ turn, progress }) =>
     change(turn, (shown) => ({ ...shown, progress })),

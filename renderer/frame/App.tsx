@@ -33,8 +33,8 @@ export function App(): ReactElement {
           <CurrentScreen />
         </div>
         <Banners />
+        <Toaster theme={appearance} position="bottom-center" expand swipeDirections={[]} />
       </main>
-      <Toaster theme={appearance} position="top-center" offset={60} />
     </Theme>
   );
 }

@@ -13,8 +13,9 @@ const HOME_SCREENS: Partial<Record<MenuCommand, Screen>> = {
 const handlers = new Map<MenuCommand, () => void>();
 let undelivered: MenuCommand | undefined;
 
-export function runMenuCommand(command: MenuCommand): void {
-  const handler = handlers.get(command);
+/** `fallback` is for when the screen in view does not handle the command. */
+export function runMenuCommand(command: MenuCommand, fallback?: () => void): void {
+  const handler = handlers.get(command) ?? fallback;
   if (handler) return handler();
   const screen = HOME_SCREENS[command];
   undelivered = screen && command;

@@ -3,11 +3,19 @@ import { errorMessage } from '../../app/protocol/messages';
 
 const LONG_MS = 12_000;
 
+interface ToastAction {
+  label: string;
+  run: () => unknown;
+  /** Without this, the toast stays for as long as the pointer rests on it. */
+  expiresInMs?: number;
+}
+
 /** For example `showToast('Chat deleted', { label: 'Undo', run: restore })`. */
-export function showToast(text: string, action?: { label: string; run: () => unknown }): void {
+export function showToast(text: string, action?: ToastAction): void {
   if (!action) return void toast(text);
   const onClick = (): void => attempt(Promise.resolve().then(action.run));
-  toast(text, { duration: LONG_MS, action: { label: action.label, onClick } });
+  const id = toast(text, { duration: LONG_MS, action: { label: action.label, onClick } });
+  if (action.expiresInMs) setTimeout(() => toast.dismiss(id), action.expiresInMs);
 }
 
 export function showError(error: unknown): void {
