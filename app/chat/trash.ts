@@ -4,7 +4,6 @@ import { CHAT_LIMITS } from '../protocol/chat';
 import { errorMessage } from '../protocol/messages';
 import { stateHolder } from './prompt';
 import type { Dependencies as QueueDependencies, TurnQueue } from './queue';
-import { claimUnheldStates } from './unheld-states';
 
 type Dependencies = QueueDependencies & Pick<HostContext, 'scrub'>;
 
@@ -52,7 +51,6 @@ export class Trash {
     if (due.length === 0) return;
     // An answer saves its state as it stops.
     for (const conversation of due) await this.queue.stop(conversation);
-    await claimUnheldStates(this.dependencies);
     const unrestored = threads.conversations.deleted().filter((id) => due.includes(id));
     // The rows go last, so that whatever a crash leaves is found again.
     for (const conversation of unrestored) engine.releaseStates(stateHolder(conversation));

@@ -50,10 +50,6 @@ export interface EngineService extends Service<typeof engineCalls> {
   discardJobStates(key: string): void;
   /** Deletes what a crash left of all other jobs' states. */
   keepJobStates(keys: readonly string[]): void;
-  /** Whether `releaseStates` would also delete states that have no `stateHolder` at all. */
-  hasUnheldStates(): boolean;
-  /** Keeps the states that these tokens begin with for the holder. */
-  holdStates(holder: string, revision: string, numerics: Numerics, tokens: readonly number[]): void;
   /** Deletes the conversations' states that no other holder has. */
   releaseStates(holder: string): void;
   stateUsage(): StateUsage;
@@ -171,11 +167,6 @@ export function startEngine(
     },
     discardJobStates: (key) => states.discard({ job: key }),
     keepJobStates: (keys) => states.keepJobs(keys),
-    hasUnheldStates: () => states.anyUnheld(),
-    holdStates(holder, revision, numerics, tokens) {
-      for (const { key } of states.findAll(stateIdentity(revision, numerics), tokens))
-        states.hold(key, holder);
-    },
     releaseStates: (holder) => states.release(holder),
     stateUsage: () => states.usage(),
     snapshot: () => takeSnapshot(scheduler, totals),

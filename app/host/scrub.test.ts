@@ -7,7 +7,7 @@ import { migrate, openDatabase } from '../base/database';
 import { chatLine, jsonLines } from '../batch/testing/inputs';
 import { specFor, until } from '../batch/testing/jobs';
 import { MIGRATIONS } from '../chat/tables';
-import { begin, ended, followUp, idsOf, startWithTiny } from '../chat/testing/chat';
+import { begin, ended, idsOf, startWithTiny } from '../chat/testing/chat';
 import { CHAT_LIMITS } from '../protocol/chat';
 import { scratchFolder } from '../testing/folders';
 import { tracesOf } from '../testing/traces';
@@ -55,18 +55,6 @@ describe('a deleted chat', () => {
     }
     expect(readFileSync(join(home, 'logs/engine.log'), 'utf8')).toContain('Answer 1 failed\n');
     expect(await client.call('chat.search', { query: 'stays' })).toMatchObject([{ match: {} }]);
-  });
-
-  it('takes only its own of the states that version 0.1 saved', async () => {
-    const { client, home, context, stop } = await startWithTiny();
-    const stays = await ended(client, await begin(client, 'Stays'));
-    await ended(client, await followUp(client, stays, 'And?'));
-    const others = states(home);
-    const { conversation } = await ended(client, await begin(client, 'Leave'));
-    context.database.exec('DELETE FROM state_holders');
-    await client.call('chat.delete', { conversation });
-    await stop();
-    expect(states(home)).toEqual(others);
   });
 
   it('is erased at the first start if version 0.1 deleted it', async () => {

@@ -30,6 +30,6 @@ test.for([
   ['the addon', 'type Architecture =', "type Architecture = { family: 'new' } |"],
 ])('a family that %s names does not compile without its file', ([, before, after]) => {
   expect(errorsAfter(before, after)).toEqual([
-    expect.stringContaining("Property 'new' is missing"),
+    expect.stringMatching(/Property 'new' is missing|expression of type .*"new"/),
   ]);
 });

@@ -6,7 +6,7 @@ import { kimiK3 } from './kimi-k3';
 
 /** A family that the protocol or the addon names must be here, or this does not compile. */
 const FAMILIES: {
-  [Name in FamilyName | Architecture['family']]: Family<Extract<Architecture, { family: Name }>>;
+  [Name in Architecture['family']]: Family<Extract<Architecture, { family: Name }>>;
 } = {
   'kimi-k3': kimiK3,
   decoder,

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -53,6 +53,24 @@ describe('a conversation', () => {
     const rest = await engine.generate(turn([...p70, ...ids], { maxTokens: 8 }));
     expect(rest.stats.computedTokens).toBe(1);
     expect([...ids, ...rest.ids]).toEqual((await engine.generate(request(p70))).ids);
+  });
+
+  test("refuses another conversation's state in the place of its own", async () => {
+    const { engine, context } = await startWithTiny();
+    const once = (prompt: number[]) => turn(prompt, { saveStatesAt: [69], maxTokens: 4 });
+    const fileAt69 = () => {
+      const sql = 'SELECT key FROM states WHERE tokens = 69 ORDER BY used DESC';
+      return join(context.home, 'states.noindex', context.database.prepare(sql).get().key);
+    };
+    const original = await answer(engine.generate, once(p70));
+    const own = fileAt69();
+    await engine.generate(once(p70.toReversed()));
+    copyFileSync(fileAt69(), own);
+
+    const again = await answer(engine.generate, once(p70));
+    expect(again.output).toEqual(original.output);
+    expect(again.stats.reusedTokens).toBe(0);
+    expect((await engine.generate(once(p70))).stats.reusedTokens).toBe(69);
   });
 
   test('drops damaged states and computes their tokens again', async () => {

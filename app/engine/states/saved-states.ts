@@ -9,6 +9,7 @@ import { errorMessage } from '../../protocol/messages';
 import type { Totals } from '../totals';
 import { prefixKeys } from './keys';
 import { isJob, ownerName, type Owner } from './owner';
+import { sealOf } from './seal';
 import { DAILY_LIMIT_BYTES, WriteMeter } from './write-meter';
 
 export interface SavedState {
@@ -28,8 +29,6 @@ export interface StateToSave {
 
 /** States are a convenience, and never take a disk's last space from the database. */
 const KEEP_FREE_BYTES = 2e9;
-
-const UNHELD = `owner = 'conversations' AND key NOT IN (SELECT key FROM state_holders)`;
 
 /** Sequence states on disk, found by the tokens they have seen. */
 export class SavedStates {
@@ -56,6 +55,9 @@ export class SavedStates {
         holder TEXT NOT NULL,
         PRIMARY KEY (key, holder)
       ) WITHOUT ROWID`,
+      // Nothing shows that an unsealed file is its key's, so those are computed again.
+      `DELETE FROM states;
+      ALTER TABLE states ADD seal TEXT`,
     ]);
     this.writes = new WriteMeter(context.database);
     this.folder = join(context.home, 'states.noindex');
@@ -64,25 +66,24 @@ export class SavedStates {
 
   /** The longest state that leaves at least one of the tokens to compute. */
   find(identity: string, tokens: readonly number[]): SavedState | undefined {
-    return this.findAll(identity, tokens.slice(0, -1)).at(-1);
-  }
-
-  /** The states that these tokens begin with, shortest first. */
-  findAll(identity: string, tokens: readonly number[]): SavedState[] {
     const lengths = this.column<number>(
-      'SELECT DISTINCT tokens FROM states WHERE identity = ? AND tokens <= ? ORDER BY tokens',
+      'SELECT DISTINCT tokens FROM states WHERE identity = ? AND tokens < ? ORDER BY tokens',
       identity,
       tokens.length,
     );
     return prefixKeys(identity, tokens, lengths)
       .map((key, index) => ({ key, tokens: lengths[index]! }))
-      .filter(({ key }) => this.has(key));
+      .findLast(({ key }) => this.has(key));
   }
 
-  /** Resolves to false, having dropped the state, if `read` rejects it. */
-  async load({ key }: SavedState, read: (path: string) => Promise<void>): Promise<boolean> {
+  /** Resolves to false, having dropped the state, if its file is another's or `read` rejects it. */
+  async load({ key, tokens }: SavedState, read: (path: string) => Promise<void>): Promise<boolean> {
     try {
-      await read(this.pathOf(key));
+      const path = this.pathOf(key);
+      const [seal] = this.column<string>('SELECT seal FROM states WHERE key = ?', key);
+      if (seal !== (await sealOf(path, tokens)))
+        throw new Error(`${path} is not the file that was saved.`);
+      await read(path);
     } catch (error) {
       this.context.log(`Dropped a saved state: ${errorMessage(error)}`);
       this.removeWhere('key = ?', key);
@@ -102,10 +103,11 @@ export class SavedStates {
         const bytes = await state.write(unfinished);
         this.writes.add(bytes);
         this.totals.stateBytesWritten += bytes;
+        const seal = await sealOf(unfinished, state.tokens.length);
         await rename(unfinished, this.pathOf(key));
         this.context.database
-          .prepare('INSERT INTO states VALUES (?, ?, ?, ?, ?, 0)')
-          .run(key, state.identity, state.tokens.length, ownerName(state.owner), bytes);
+          .prepare('INSERT INTO states VALUES (?, ?, ?, ?, ?, 0, ?)')
+          .run(key, state.identity, state.tokens.length, ownerName(state.owner), bytes, seal);
       }
       this.touch(key);
       this.trim();
@@ -133,11 +135,7 @@ export class SavedStates {
   /** Deletes the conversations' states that nobody else holds. */
   release(holder: string): void {
     this.context.database.prepare('DELETE FROM state_holders WHERE holder = ?').run(holder);
-    this.removeWhere(UNHELD);
-  }
-
-  anyUnheld(): boolean {
-    return this.column(`SELECT 1 FROM states WHERE ${UNHELD} LIMIT 1`).length > 0;
+    this.removeWhere(`owner = 'conversations' AND key NOT IN (SELECT key FROM state_holders)`);
   }
 
   /** Deletes the states of all other jobs. */
