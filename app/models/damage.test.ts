@@ -57,6 +57,18 @@ describe('damage that an answer meets', () => {
   });
 });
 
+test('reads that keep failing with nothing to mend leave the drive marked', async () => {
+  const { models, user, call, drives } = await installed({ count: 2, copies: 2 });
+  const opened = await models.open(name, user);
+  const marked: unknown[] = [];
+  for (let failure = 0; failure < 4; failure++) {
+    opened.reportDamage(1, 1);
+    await call('wait');
+    marked.push(damagedFolders(models));
+  }
+  expect(marked).toEqual([[], [], [], [drives[1].folder]]);
+});
+
 test('a repair that fails mends what has a copy, and records the rest', async () => {
   const { call, open, checkpoint, drives, models } = await installed({ count: 2, copies: 2 });
   const layout = await open();
@@ -158,8 +170,13 @@ test('an older copy that is put back is not overwritten unasked', async () => {
 test.each([
   [2, /^tokenizer.json$/, 'restores it from good copies', /^1 file$/],
   [1, /^manifest$/, 'restores it from good copies', /^1 file$/],
-  [1, /^tokenizer.json$/, 'from the Hub: tokenizer.json.', /^1 file$/],
-  [1, /^layer-001.*table$/, 'the Hub: 1 whole layer.', /^\d+ chunks from the source and 1 file$/],
+  [1, /^tokenizer.json$/, 'no good copy: tokenizer.json.', /^1 file$/],
+  [
+    1,
+    /^layer-001.*table$/,
+    'no good copy: 1 whole layer.',
+    /^\d+ chunks from the source and 1 file$/,
+  ],
 ])('on %i drives, the advice and counts for %s are right', async (count, file, advice, counts) => {
   const { call, open } = await installed({ count });
   truncateSync(fileLike((await open()).drives[0].folder, file), 10);

@@ -15,6 +15,9 @@ import type { Fault, Store } from '../store/store';
 import { findDamage, verifyStore } from '../store/verify';
 import type { Work } from '../store/work';
 
+/** A bad cable spoils reads and leaves nothing to mend. After this many checks, the mark stays. */
+const MAX_FRUITLESS_MENDS = 3;
+
 /** What `ModelDamage` needs of its model. */
 export interface DamagedModel {
   name: string;
@@ -44,6 +47,17 @@ function withFault(
   return { checkedAt: Date.now(), ...counts, drives: [...others, own], partial: true };
 }
 
+/** With the drives where they are now, and without those that have left the store. */
+export function asOfNow(store: Store, report: DamageReport | null): DamageReport | null {
+  if (!report) return null;
+  const drives = report.drives.flatMap((damage) => {
+    const drive = store.manifest.drives.find(({ id }) => id === damage.driveId);
+    return drive ? [{ ...damage, folder: store.locationOf(drive) }] : [];
+  });
+  const hasOnlyLeft = report.drives.some(isDamaged) && !drives.some(isDamaged);
+  return hasOnlyLeft ? null : { ...report, drives };
+}
+
 /** Keeps a model's record of damage true, whoever finds the damage or mends it. */
 export class ModelDamage {
   /** Damage has been met in passing since the last check. */
@@ -52,6 +66,7 @@ export class ModelDamage {
   private moved = false;
   /** Mending what is recorded has been tried, so meeting it again is no news. */
   private tried = false;
+  private fruitlessMends = 0;
 
   constructor(
     private readonly model: DamagedModel,
@@ -61,8 +76,9 @@ export class ModelDamage {
   /** With one copy of the weights, only the source can mend them, and nothing is fetched unasked. */
   get isMendDue(): boolean {
     const hasCopies = this.model.store.manifest.copies > 1;
-    const isRecorded = damagedDrives(this.model.record.damage).length > 0;
-    return isRecorded && this.met && (hasCopies || this.moved || this.suspects.length === 0);
+    if (!this.met || damagedDrives(this.model.record.damage).length === 0) return false;
+    const mayHelp = hasCopies || this.suspects.length === 0;
+    return this.moved || (mayHelp && this.fruitlessMends < MAX_FRUITLESS_MENDS);
   }
 
   /** After a restart, takes up a mend that was cut short. */
@@ -76,10 +92,9 @@ export class ModelDamage {
   }
 
   afterMove(): void {
-    const { store, record } = this.model;
-    const drives = damagedDrives(record.damage).filter(({ driveId }) => store.drive(driveId));
-    this.met = this.moved = drives.length > 0;
-    this.model.update({ damage: this.moved ? { ...record.damage!, drives, partial: true } : null });
+    const damage = asOfNow(this.model.store, this.model.record.damage);
+    this.met = this.moved = damagedDrives(damage).length > 0;
+    this.model.update({ damage: this.moved ? { ...damage!, partial: true } : null });
   }
 
   /** `inPassing` is false while a verify or a repair runs, which gives an account of its own. */
@@ -100,6 +115,7 @@ export class ModelDamage {
   async verify(work: Work): Promise<DamageReport> {
     const damage = this.withEarlier(await verifyStore(this.model.store, work));
     this.settle(false);
+    this.fruitlessMends = 0;
     this.model.update({ damage });
     return damage;
   }
@@ -140,6 +156,7 @@ export class ModelDamage {
     }
     this.model.update({ damage: { ...repair.remaining, mended: damaged } });
     const restored = countRepair(repair.report);
+    this.fruitlessMends = restored ? 0 : this.fruitlessMends + 1;
     const body = `${name} is sound again${restored && `: restored ${restored}`}.`;
     this.tell(`${name} is mended`, body);
   }

@@ -7,6 +7,7 @@ import { moveProgress } from '../store/move';
 import { canCancelMove } from '../store/move-goal';
 import { layersToRewrite, rewriteProgress } from '../store/rewrite';
 import { bytesOn } from '../store/verify';
+import { asOfNow } from './damage';
 import type { ModelRecord } from './registry';
 
 export interface PendingWork {
@@ -75,6 +76,6 @@ export function describeModel(
     task,
     canCancelMove: canCancelMove(manifest),
     layersToRewrite: layersToRewrite(manifest),
-    damage,
+    damage: asOfNow(store, damage),
   };
 }

@@ -42,10 +42,7 @@ export function movingHandlers(
         requireFit(arrangement.plan);
         work.signal.throwIfAborted();
         if (store.presentDrives.length > 0) await beginMove(store, arrangement, giveUp);
-        else {
-          await installAgain(store, await inspect(), arrangement, work.signal);
-          model.update({ damage: null });
-        }
+        else await installAgain(store, await inspect(), arrangement, work.signal);
         if (maxBytesPerSecond !== undefined) model.update({ maxBytesPerSecond });
       });
       return model.info;

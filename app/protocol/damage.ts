@@ -62,7 +62,7 @@ export function mayNeedSource({ partial, lostChunks, lostFiles }: DamageReport):
 /** What a repair will do. `source` names where the model came from. */
 export function adviseRepair(report: DamageReport, source: string): string {
   if (!mayNeedSource(report)) return 'Repair restores it from good copies, and fetches nothing.';
-  const fetches = `Repair fetches whatever has no good copy from ${source}`;
+  const fetches = `Repair fetches from ${source} whatever has no good copy`;
   const missing = report.drives.filter((drive) => drive.missing);
   if (report.partial) return `${fetches}.`;
   if (missing.length > 0) return `Plug in ${listFolders(missing)} first, if you can. ${fetches}.`;

@@ -133,6 +133,8 @@ export class Repair {
         await patch(layer, drive, (file) => file.sync());
         await this.store.write(drive, syncFolder);
       }
+      // Files that lacked chunks have been counted by those.
+      this.report.restoredFiles += layer.cutShortOn.filter(({ id }) => !ids.has(id)).length;
       await layer.measure();
     }
   }

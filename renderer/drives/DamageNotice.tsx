@@ -28,8 +28,8 @@ export function DamageNotice({
   if (damage.mended) {
     return (
       <Notice tone="warning">
-        Damage on {listFolders(damage.mended)} was mended on {when}. If that happens again, replace
-        the drive.
+        Damage was found on {listFolders(damage.mended)}. The model was sound again on {when}. If
+        that happens again, replace the drive or its cable.
       </Notice>
     );
   }

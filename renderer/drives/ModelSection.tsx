@@ -60,10 +60,11 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
   const { measure, ...measurement } = useMeasurement();
   const folders = presentFolders(model);
   const idle = !model.task && !measurement.progress;
+  const atRest = !model.task || isHalted(model.task);
   // A move that is stuck on a dead drive is put right by pausing it and moving elsewhere.
   const movable = idle || (model.status === 'moving' && isHalted(model.task!));
   const plain = { variant: 'soft', color: 'gray' } as const;
-  const reads = { ...plain, disabled: !idle || folders.length === 0 };
+  const reads = { ...plain, disabled: !atRest || !!measurement.progress || folders.length === 0 };
   return (
     <Flex asChild direction="column" gap="3" mb="4">
       <section aria-label={model.name}>
@@ -91,7 +92,7 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
           <RemoveButton model={model} />
         </Flex>
         <TaskStatus model={model} />
-        {(!model.task || isHalted(model.task)) && <DamageNotice model={model} />}
+        {atRest && <DamageNotice model={model} />}
         {idle && damagedDrives(model.damage).length === 0 && <RewriteOffer model={model} />}
         <MeasureStatus {...measurement} />
         <DriveTable

@@ -16,7 +16,8 @@ export function RewriteOffer({ model }: { model: ModelInfo }): ReactElement | nu
         <Notice tone="info">
           The CPU has to reorder the experts of {formatQuantity(layersToRewrite, 'layer')} each time
           the GPU reads them. Once rewritten, they go straight from the drives to the GPU. Nothing
-          is downloaded and answers stay the same, but Tributary 0.1 will no longer open the model.
+          is downloaded and answers stay the same, but earlier versions of Tributary will no longer
+          open the model.
         </Notice>
       </Box>
       <Button variant="soft" onClick={() => attempt(client.call('models.rewrite', { name }))}>
