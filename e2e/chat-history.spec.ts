@@ -126,7 +126,9 @@ test('searches, renames, exports, deletes and keeps drafts', async ({ app, scrat
   const drafts = JSON.stringify({ state: { 2: 'Quokka', 9: 'Wombat' }, version: 0 });
   await page.evaluate((value) => localStorage.setItem('chat-drafts', value), drafts);
   await app.evaluateInMain(({ session }) => session.defaultSession.flushStorageData());
-  await expect.poll(() => tracesOf(app.home, ['Wombat'])).not.toEqual([]);
+  await expect
+    .poll(() => tracesOf(join(app.home, 'shell/Local Storage'), ['Wombat']))
+    .not.toEqual([]);
   await page.reload();
   await app.goTo('Chat');
   await openChat(page, 'Short');
@@ -153,15 +155,13 @@ test('searches, renames, exports, deletes and keeps drafts', async ({ app, scrat
 
   await choose('Coast', 'Delete');
   await expect(chatList(page)).not.toContainText('Coast');
-  await screenshots(page, 'deleted');
   await button(page, 'Undo').click();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Coast');
   await expect(chatList(page)).toContainText('Coast');
 
-  await expect(button(page, 'Undo')).toHaveCount(0);
   await choose('Coast', 'Delete');
   await choose('Short', 'Delete');
-  await expect(button(page, 'Undo')).toHaveCount(2);
+  await expect(chatList(page)).toContainText('Your chats will be listed here.');
   await app.quit();
   const written = ['Coast', 'lighthouse', 'Half a thought', 'Quokka', 'Wombat'];
   expect(tracesOf(app.home, written)).toEqual([]);

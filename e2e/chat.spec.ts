@@ -126,7 +126,6 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await (await picker).setFiles([join(scratch, 'notes.txt'), join(scratch, 'photo.png')]);
   await expect(page.getByText('photo.png is not UTF-8 text')).toBeVisible();
   await expectNothingCovered(page);
-  await screenshots(page, 'error-toast');
   await button(page, 'Close toast').click();
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();

@@ -4,6 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { fixtures, scratchFolder } from '../testing/folders';
 import { goOn, look, WRITTEN_AT } from '../testing/pinned-folder';
+import { tracesOf } from '../testing/traces';
 import { startTestHost } from './testing/host';
 
 // These folders stand for users' data. If this test fails, change the code and never the folder.
@@ -26,6 +27,15 @@ function relocate(root) {
   database.close();
 }
 
+function copyOf(release) {
+  const root = realpathSync(scratchFolder());
+  for (const source of [join(fixtures, 'store-format-1'), join(RELEASES, release)]) {
+    cpSync(source, root, { recursive: true });
+  }
+  relocate(root);
+  return root;
+}
+
 function serve(client) {
   const listening = { host: '127.0.0.1', port: 0, apiKey: null };
   return new Promise((resolve, reject) => {
@@ -39,11 +49,7 @@ const inTodaysWords = (key, value) => (key === 'effort' && value === 'off' ? 'no
 test.for(readdirSync(RELEASES))(
   'a data folder of %s opens whole and goes on with the same text',
   async (release) => {
-    const root = realpathSync(scratchFolder());
-    for (const source of [join(fixtures, 'store-format-1'), join(RELEASES, release)]) {
-      cpSync(source, root, { recursive: true });
-    }
-    relocate(root);
+    const root = copyOf(release);
     const expected = JSON.parse(readFileSync(join(root, 'expected.json'), 'utf8'), inTodaysWords);
     const home = join(root, 'home');
 
@@ -58,5 +64,26 @@ test.for(readdirSync(RELEASES))(
     const restarted = await startTestHost({ home });
     await expectWhole(restarted);
     expect(await goOn(restarted.client.call, root)).toEqual(expected.afterwards);
+  },
+);
+
+test.for([
+  // The search index has its terms in lower case.
+  ['chat', 'DELETE FROM chat_conversations WHERE id = 2', ['Count the', 'ributaries'], 'b1ea9f84'],
+  ['job', `DELETE FROM batch_jobs WHERE name = 'lines.txt'`, ['Amazon', 'lines.txt'], 'cfa7cbc8'],
+] as const)(
+  'a %s that e33edcb deleted is erased at the first start, with its states',
+  async ([, deletion, traces, state]) => {
+    const home = join(copyOf('e33edcb'), 'home');
+    const database = new DatabaseSync(join(home, 'tributary.db'));
+    database.exec(deletion);
+    database.close();
+    for (const trace of traces) expect(tracesOf(home, [trace])).not.toEqual([]);
+
+    await (await startTestHost({ home, resumesWork: false })).stop();
+    expect(tracesOf(home, traces)).toEqual([]);
+    expect(readdirSync(join(home, 'states.noindex'))).not.toContainEqual(
+      expect.stringContaining(state),
+    );
   },
 );

@@ -1,12 +1,10 @@
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { toFile } from 'openai';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { chat, serving } from '../api/testing/server';
-import { migrate, openDatabase } from '../base/database';
 import { chatLine, jsonLines } from '../batch/testing/inputs';
 import { specFor, until } from '../batch/testing/jobs';
-import { MIGRATIONS } from '../chat/tables';
 import { begin, ended, idsOf, startWithTiny } from '../chat/testing/chat';
 import { CHAT_LIMITS } from '../protocol/chat';
 import { scratchFolder } from '../testing/folders';
@@ -22,58 +20,38 @@ function killedCopy(home: string) {
   return copy;
 }
 
-describe('a deleted chat', () => {
-  it('leaves no text, search term, token or state, even after a kill, and takes no other’s', async () => {
-    const { client, home, context } = await startWithTiny();
-    const shared = { systemPrompt: 'Be brief.' };
-    const secret = await ended(client, await begin(client, 'QUOKKA', shared));
-    const { conversation } = secret;
-    const message = { prompt: 'Wombat', attachments: [{ name: 'numbat.txt', text: 'Bilby' }] };
-    await ended(client, await client.call('chat.send', { conversation, message }));
-    await client.call('chat.saveDraft', { conversation, parts: { prompt: 'Dingo' } });
-    context.log(`Answer ${secret.id} failed: The template refused\nQUOKKA`);
-    const [opening] = context.database.prepare('SELECT key FROM states ORDER BY tokens').all();
-    const own = states(home).filter((key) => key !== opening.key);
-    await ended(client, await begin(client, 'Stays', shared));
-    const others = states(home).filter((key) => !own.includes(key));
-    const ids = (await idsOf(client, secret)).map(String);
-    // The index has its terms in lower case.
-    const traces = ['QUOKKA', 'uokka', 'ombat', 'numbat', 'Bilby', 'Dingo', ...ids, ...own];
-    for (const trace of traces) expect(tracesOf(home, [trace])).not.toEqual([]);
+it('a deleted chat leaves no text, search term, token or state, even after a kill, and takes no other’s', async () => {
+  const { client, home, context } = await startWithTiny();
+  const shared = { systemPrompt: 'Be brief.' };
+  const secret = await ended(client, await begin(client, 'QUOKKA', shared));
+  const { conversation } = secret;
+  const message = { prompt: 'Wombat', attachments: [{ name: 'numbat.txt', text: 'Bilby' }] };
+  await ended(client, await client.call('chat.send', { conversation, message }));
+  await client.call('chat.saveDraft', { conversation, parts: { prompt: 'Dingo' } });
+  context.log(`Answer ${secret.id} failed: The template refused\nQUOKKA`);
+  const [opening] = context.database.prepare('SELECT key FROM states ORDER BY tokens').all();
+  const own = states(home).filter((key) => key !== opening.key);
+  await ended(client, await begin(client, 'Stays', shared));
+  const others = states(home).filter((key) => !own.includes(key));
+  const ids = (await idsOf(client, secret)).map(String);
+  // The index has its terms in lower case.
+  const traces = ['QUOKKA', 'uokka', 'ombat', 'numbat', 'Bilby', 'Dingo', ...ids, ...own];
+  for (const trace of traces) expect(tracesOf(home, [trace])).not.toEqual([]);
 
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-    onTestFinished(() => void vi.useRealTimers());
-    await client.call('chat.delete', { conversation });
-    const killed = killedCopy(home);
-    await vi.advanceTimersByTimeAsync(CHAT_LIMITS.undoSeconds * 1000);
-    vi.useRealTimers();
-    await startTestHost({ home: killed });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  await client.call('chat.delete', { conversation });
+  const killed = killedCopy(home);
+  await vi.advanceTimersByTimeAsync(CHAT_LIMITS.undoSeconds * 1000);
+  vi.useRealTimers();
+  await startTestHost({ home: killed });
 
-    for (const folder of [home, killed]) {
-      await expect.poll(() => states(folder)).toEqual(others);
-      expect(tracesOf(folder, traces)).toEqual([]);
-    }
-    expect(readFileSync(join(home, 'logs/engine.log'), 'utf8')).toContain('Answer 1 failed\n');
-    expect(await client.call('chat.search', { query: 'stays' })).toMatchObject([{ match: {} }]);
-  });
-
-  it('is erased at the first start if version 0.1 deleted it', async () => {
-    const home = scratchFolder();
-    const database = openDatabase(join(home, 'tributary.db'));
-    migrate(database, 'chat', MIGRATIONS.slice(0, 2));
-    database.exec(`
-      INSERT INTO chat_conversations VALUES (1, 'QUOKKA', '{}', 0, 0, 1, 0), (2, 'Stays', '{}', 0, 0, 2, 0);
-      INSERT INTO chat_turns (conversation, status, created_at, seed, device, settings, prompt)
-        SELECT id, 'done', 0, 0, 'cpu', '{}', title FROM chat_conversations;
-      INSERT INTO chat_search (rowid, words) SELECT id, prompt FROM chat_turns;
-      DELETE FROM chat_conversations WHERE id = 1`);
-    database.close();
-    expect(tracesOf(home, ['uokka'])).not.toEqual([]);
-
-    const { client } = await startTestHost({ home });
-    expect(await client.call('chat.search', { query: '' })).toHaveLength(1);
-    expect(tracesOf(home, ['QUOKKA', 'uokka'])).toEqual([]);
-  });
+  for (const folder of [home, killed]) {
+    await expect.poll(() => states(folder)).toEqual(others);
+    expect(tracesOf(folder, traces)).toEqual([]);
+  }
+  expect(readFileSync(join(home, 'logs/engine.log'), 'utf8')).toContain('Answer 1 failed\n');
+  expect(await client.call('chat.search', { query: 'stays' })).toMatchObject([{ match: {} }]);
 });
 
 it('a deleted job leaves only its upload, even after a kill in mid-delete', async () => {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 
 /** Where in a folder's bytes any of these texts is, as `file: text`. Chromium writes UTF-16 too. */
-export function tracesOf(folder: string, texts: string[]): string[] {
+export function tracesOf(folder: string, texts: readonly string[]): string[] {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
   return entries
     .filter((entry) => entry.isFile())
