@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { filesOf, StandInHub } from '../app/download/testing/hub';
@@ -59,12 +59,16 @@ test('the packaged app gives a first answer, and so does its command line', asyn
         '--json',
       ];
       const env = { ...process.env, TRIBUTARY_HOME: app.home };
-      return JSON.parse((await run(command, ['generate', ...options], { env })).stdout).ids;
+      const { stdout } = await run(command, ['generate', ...options], { env, cwd: scratch });
+      return JSON.parse(stdout).ids;
     };
     const attached = await generate();
     await app.kill();
     expect(attached).toHaveLength(6);
     expect(await generate()).toEqual(attached);
+    // The same distinction decides which of them holds off sleep by itself.
+    const log = readFileSync(join(app.home, 'logs/engine.log'), 'utf8');
+    expect(log.match(/Started in .*/g)).toEqual(['Started in the app', 'Started in a command']);
   });
 
   await test.step("one platform's addons, and the GPU's files if they were built", () => {

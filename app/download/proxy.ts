@@ -53,5 +53,5 @@ export async function fetchThrough(
   const options = { httpProxy: address, httpsProxy: address, proxyTunnel: false };
   const dispatcher = dispatchers.get(address) ?? new EnvHttpProxyAgent(options);
   dispatchers.set(address, dispatcher);
-  return fetch(url, { ...init, redirect: 'manual', dispatcher }) as Promise<Response>;
+  return fetch(url, { ...init, redirect: 'manual', dispatcher });
 }
