@@ -91,6 +91,22 @@ it('says why it waits while the Hub is down, and goes on by itself', async () =>
   await expectByteCorrect(client);
 });
 
+it('repairs a whole drive with one link for each file', async () => {
+  const hub = await serveHub(files);
+  const drives = makeDrives(2);
+  const { client } = await startTestHost();
+  await client.call('models.install', { source, name, drives });
+  await client.call('models.wait', { name });
+  const store = storeFolders(drives)[0]!;
+  for (const file of readdirSync(store)) if (file.endsWith('.weights')) rmSync(join(store, file));
+  hub.log.length = 0;
+
+  const { fetchedChunks } = await client.call('models.repair', { name });
+  const resolved = hub.log.filter(({ kind }) => kind === 'resolve').map(({ file }) => file);
+  expect(fetchedChunks).toBeGreaterThan(files.size);
+  expect(resolved).toEqual([...new Set(resolved)]);
+});
+
 it('names a full drive, and goes on once there is room', async (context) => {
   context.skip(!existsSync('/dev/full'), 'needs /dev/full, on which every write finds no space');
   const hub = await serveHub(files);

@@ -3,16 +3,28 @@ import { migrate } from '../base/database';
 import { History, type SamplesByRange } from './history';
 
 /** A change to a sample's fields needs a step that empties this table. */
-const MIGRATIONS = ['CREATE TABLE monitor_history (id INTEGER PRIMARY KEY, ranges TEXT NOT NULL)'];
+const MIGRATIONS = [
+  'CREATE TABLE monitor_history (id INTEGER PRIMARY KEY, model TEXT NOT NULL, ranges TEXT NOT NULL)',
+];
 
-export function loadHistory(database: DatabaseSyncInstance, time: number): History {
+/** `model` is the last that was loaded, whose drives the charts go on showing. */
+export function loadHistory(
+  database: DatabaseSyncInstance,
+  time: number,
+): { history: History; model?: string } {
   migrate(database, 'monitor', MIGRATIONS);
-  const row = database
-    .prepare('SELECT ranges FROM monitor_history WHERE json_valid(ranges)')
-    .get() as { ranges: string } | undefined;
-  return new History(time, row && (JSON.parse(row.ranges) as SamplesByRange));
+  const sql = 'SELECT model, ranges FROM monitor_history WHERE json_valid(ranges)';
+  const row = database.prepare(sql).get() as { model: string; ranges: string } | undefined;
+  const earlier = row && (JSON.parse(row.ranges) as SamplesByRange);
+  return { history: new History(time, earlier), model: row?.model };
 }
 
-export function saveHistory(database: DatabaseSyncInstance, { ranges }: History): void {
-  database.prepare('REPLACE INTO monitor_history VALUES (1, ?)').run(JSON.stringify(ranges));
+export function saveHistory(
+  database: DatabaseSyncInstance,
+  { ranges }: History,
+  model: string,
+): void {
+  database
+    .prepare('REPLACE INTO monitor_history VALUES (1, ?, ?)')
+    .run(model, JSON.stringify(ranges));
 }

@@ -4,7 +4,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { sum } from '../base/numbers';
 import { startWithTiny } from '../chat/testing/chat';
 import { runCli } from '../cli/testing/cli';
+import { decoderFixture } from '../checkpoint/testing/checkpoints';
 import { startTestHost } from '../host/testing/host';
+import { makeDrives } from '../models/testing/install';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
 import { loadHistory } from './saved-history';
 
@@ -52,7 +54,11 @@ test('the night is still there after a restart, and is saved as it goes', async 
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => void vi.useRealTimers());
   const { home, client, context, stop } = await startWithTiny();
-  const request = { model: 'tiny', input: { ids: [11, 22, 33] }, maxTokens: 5, limits: {} };
+  const [model, drives] = ['zeta', makeDrives(2)];
+  const source = { kind: 'folder', folder: decoderFixture('qwen3-moe') } as const;
+  await client.call('models.install', { source, name: model, drives });
+  await client.call('models.wait', { name: model });
+  const request = { model, input: { ids: [11, 22, 33] }, maxTokens: 5, limits: {} };
   const reply = () => client.call('text.generate', { ...request, sampling: { temperature: 0 } });
   const written = async (asked = client) =>
     (await asked.call('monitor.view', { range: 'night' })).total.generatedTokens;
@@ -60,10 +66,13 @@ test('the night is still there after a restart, and is saved as it goes', async 
   await reply();
   await expect.poll(written).toBeCloseTo(5);
   vi.advanceTimersByTime(60_000);
-  const { night } = loadHistory(context.database, Date.now()).ranges;
+  const { night } = loadHistory(context.database, Date.now()).history.ranges;
   expect(sum(night.map(({ tokens }) => tokens.generated))).toBeCloseTo(5);
 
   await reply();
   await stop();
-  expect(await written((await startTestHost({ home })).client)).toBeCloseTo(10);
+  const restarted = (await startTestHost({ home })).client;
+  expect(await written(restarted)).toBeCloseTo(10);
+  const charted = async () => (await restarted.call('monitor.view', { range: 'night' })).now.drives;
+  await expect.poll(charted).toMatchObject(drives.map(({ folder }) => ({ folder })));
 });

@@ -23,13 +23,13 @@ export function startMonitor(
   { models, engine }: { models: ModelsService; engine: EngineService },
 ): MonitorService {
   const startedAt = Date.now();
-  const history = loadHistory(context.database, startedAt);
+  const { history, model } = loadHistory(context.database, startedAt);
   const recorder = new Recorder(engine.snapshot(), startedAt, history);
   /** With no model loaded there is nothing worth a write. */
   let unsaved = false;
   const saver = setInterval(save, SAVE_INTERVAL_MS).unref();
   let installed: ModelInfo[] | undefined;
-  let lastLoaded: string | undefined;
+  let lastLoaded = model;
   let timer = setTimeout(sample, BUSY_INTERVAL_MS).unref();
   const stopListening = context.on('models.changed', (list) => (installed = list));
 
@@ -51,7 +51,7 @@ export function startMonitor(
 
   function save(): void {
     try {
-      if (unsaved) saveHistory(context.database, history);
+      if (unsaved) saveHistory(context.database, history, lastLoaded!);
       unsaved = false;
     } catch (error) {
       context.log(`Could not save the Monitor's history: ${errorMessage(error)}`);
