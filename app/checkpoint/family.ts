@@ -69,6 +69,8 @@ export interface Family<Model extends Architecture = Architecture> {
   trunkTensors(config: ModelConfig<Model>, layer: number): Map<string, ExpectedTensor>;
   /** In the order that the checkpoint usually has them, so that an expert is one run of bytes. */
   expertParts(config: ModelConfig<Model>, layer: number, expert: number): ExpertPart[];
+  /** Its models are offered as drafters for larger ones. */
+  canDraft: boolean;
   /** For the cost model. */
   work(model: Model): Work;
   /** As released. Any float type is accepted in place of BF16. */

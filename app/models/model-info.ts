@@ -1,5 +1,6 @@
 import { sum } from '../base/numbers';
 import { hasTokenizer } from '../checkpoint/checkpoint';
+import { familyOf } from '../checkpoint/families';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { revisionOf } from '../store/layout';
 import { type Manifest } from '../store/manifest';
@@ -59,6 +60,7 @@ export function describeModel(
     source: manifest.source,
     revision: revisionOf(manifest),
     ...manifest.model,
+    canDraft: familyOf(manifest.model).canDraft,
     hasTokenizer: hasTokenizer(Object.keys(manifest.textFiles)),
     copies: manifest.copies,
     drives: manifest.drives.map((drive, index) => ({

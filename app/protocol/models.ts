@@ -141,6 +141,8 @@ export interface ModelInfo {
   /** Identifies the weights: the same for every install of them. Keys saved states. */
   revision: string;
   family: FamilyName;
+  /** It is offered as a drafter for larger models. */
+  canDraft: boolean;
   modelType: string;
   layers: number;
   vocabulary: number;

@@ -49,7 +49,7 @@ async function restoreDefaults({ settings, machine }: GroupProps): Promise<void>
 
 function EngineGroup({ settings, machine }: GroupProps): ReactElement {
   const drafters = useModels()
-    .filter(({ family, status }) => family === 'decoder' && status !== 'installing')
+    .filter(({ canDraft, status }) => canDraft && status !== 'installing')
     .filter(({ hasTokenizer }) => hasTokenizer)
     .map(({ name }): [string, string] => [name, name]);
   return (

@@ -246,6 +246,7 @@ export const decoder: Family<DecoderArchitecture> = {
   layerPrefix: LAYER_PREFIX,
   trunkTensors,
   expertParts,
+  canDraft: true,
   work,
   expertEncoding: 'bf16',
 };

@@ -285,6 +285,7 @@ export const kimiK3: Family<KimiArchitecture> = {
   layerPrefix: LAYER_PREFIX,
   trunkTensors,
   expertParts,
+  canDraft: false,
   work,
   expertEncoding: 'mxfp4',
 };
