@@ -13,8 +13,8 @@ export const patiently = { timeout: 30_000 };
 export const from = (folder) => ({ kind: 'folder', folder });
 
 /** The models service alone. Stop it and reuse `home` for a restart. */
-export function start(home = scratchFolder()) {
-  const context = testContext({ home });
+export function start(home = scratchFolder(), { resumesWork = true } = {}) {
+  const context = testContext({ home, resumesWork });
   const system = startSystem(context);
   const models = startModels(context, { system });
   const stop = () => models.stop().then(system.stop);
