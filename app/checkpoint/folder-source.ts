@@ -56,21 +56,19 @@ export async function openFolderSource(path: string): Promise<CheckpointSource> 
     unhashed: new Set([...files.keys()].filter((name) => !hashes.has(name))),
     check: (name, signal) =>
       check(name, (path) => createReadStream(path, { signal, highWaterMark: PIECE_BYTES })),
-    async read(name, signal) {
-      await refusePointer(name);
-      const content = await readFile(join(folder, name), { signal });
-      await check(name, () => [content]);
-      return content;
-    },
-    async readRange(name, offset, target, signal) {
-      signal.throwIfAborted();
-      await refusePointer(name);
-      const file = await open(join(folder, name));
-      try {
-        await readFully(file, name, offset, target);
-      } finally {
-        await file.close();
-      }
-    },
+    read: (name, signal) =>
+      onDrive(join(folder, name), async () => {
+        await refusePointer(name);
+        const content = await readFile(join(folder, name), { signal });
+        await check(name, () => [content]);
+        return content;
+      }),
+    readRange: (name, offset, target, signal) =>
+      onDrive(join(folder, name), async () => {
+        signal.throwIfAborted();
+        await refusePointer(name);
+        const file = await open(join(folder, name));
+        await readFully(file, name, offset, target).finally(() => file.close());
+      }),
   };
 }

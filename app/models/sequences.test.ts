@@ -11,7 +11,7 @@ import {
 import { listMountPoints } from '../drives/mounts';
 import { contentsHash } from '../store/testing/contents';
 import { Registry } from './registry';
-import { guarded } from './testing/sequences/power';
+import { guarded, power } from './testing/sequences/power';
 import { events, filesOn, move, sequence, setSource, uses } from './testing/sequences/steps';
 import { World } from './testing/sequences/world';
 import { from } from './testing/service';
@@ -31,6 +31,7 @@ Registry.prototype.delete = guarded(Registry.prototype.delete);
 
 /** Three disks, two of which hold a second model from the same source. */
 async function makeWorld() {
+  power.writesLeft = Infinity;
   const source = copyCheckpoint(decoderFixture('qwen3'));
   writeShards(source, tensorsIn(source), (place) => place % 2);
   const world = new World(source);
@@ -86,7 +87,8 @@ test.for(SEEDS)('sequence %i deletes nothing else, shows true health and has a w
       const world = await makeWorld();
       for (const { verb, dice, killedAfter } of steps) {
         await events[verb]?.(world, dice);
-        await world.use(async () => uses[verb]?.(world, dice), killedAfter);
+        const use = world.model || verb === 'adopt' ? uses[verb] : uses.install;
+        await world.use(async () => use?.(world, dice), killedAfter);
       }
       if (world.model) await world.use(() => bringBack(world));
       const backup = world.backups.find(

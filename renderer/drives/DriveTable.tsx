@@ -13,10 +13,10 @@ import type { DriveSpeed } from '../../app/protocol/drives';
 import type { DriveInfo, ModelInfo } from '../../app/protocol/models';
 import { bridge } from '../shared/bridge';
 import { driveColor } from '../shared/drive-colors';
-import { folderName, formatByteRate, formatBytes, formatPercent } from '../shared/format';
+import { driveLabel, formatByteRate, formatBytes, formatPercent } from '../shared/format';
 import { attempt } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
-import { adoptDrives } from './adopt';
+import { locateDrive } from './adopt';
 import { Bar } from './Bar';
 import { DriveName } from './DriveName';
 import { healthOf, type DriveFindings } from './health';
@@ -50,7 +50,7 @@ function DriveMenu({ model, drive, onMove }: DriveProps): ReactElement {
         <IconButton
           variant="ghost"
           color="gray"
-          aria-label={`Actions for ${folderName(drive.folder)}`}
+          aria-label={`Actions for ${driveLabel(drive.folder, model.drives)}`}
         >
           <Ellipsis size={16} />
         </IconButton>
@@ -61,7 +61,9 @@ function DriveMenu({ model, drive, onMove }: DriveProps): ReactElement {
             Show in Finder
           </DropdownMenu.Item>
         ) : (
-          <DropdownMenu.Item onSelect={() => attempt(adoptDrives())}>Locate…</DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => attempt(locateDrive(model.name, drive))}>
+            Locate…
+          </DropdownMenu.Item>
         )}
         <DropdownMenu.Item disabled={!onMove} onSelect={() => onMove?.({ kind: 'replace', drive })}>
           Replace…

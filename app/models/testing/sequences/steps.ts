@@ -141,11 +141,11 @@ const step = (verbs: string[]) =>
   fc.record({
     verb: fc.constantFrom(...verbs),
     dice: fc.tuple(die, die, die),
-    killedAfter: fc.oneof({ arbitrary: fc.constant(Infinity), weight: 2 }, fc.nat(80)),
+    killedAfter: fc.oneof(fc.constant(Infinity), fc.nat(120)),
   });
 
 const verbs = [...Object.keys(uses), ...Object.keys(events)];
-const likelier = ['install', 'replace', 'adopt', 'copy', 'damage', 'unplug'];
+const likelier = ['replace', 'cancel', 'adopt', 'copy', 'damage', 'unplug'];
 
 export const sequence = fc
   .tuple(step(['install']), fc.array(step([...verbs, ...likelier]), { maxLength: 24, size: 'max' }))
