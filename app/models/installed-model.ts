@@ -231,7 +231,7 @@ export class InstalledModel {
   }
 
   private track(task: Task, onEnd?: () => void): void {
-    const { system, announce } = this.dependencies;
+    const { system, announce, log } = this.dependencies;
     const activity = system.beginActivity(`${WORDING[task.progress.kind].doing} ${this.name}`);
     const timer = setInterval(() => {
       const { doneBytes, totalBytes } = task.progress;
@@ -239,13 +239,16 @@ export class InstalledModel {
       announce();
     }, PROGRESS_MS);
     this.task = task;
-    void task.ended.then(() => {
-      clearInterval(timer);
-      activity.end();
-      this.task = undefined;
-      onEnd?.();
-      announce();
-    });
+    task.ended
+      .then(() => {
+        clearInterval(timer);
+        activity.end();
+        this.task = undefined;
+        onEnd?.();
+        announce();
+      })
+      // The data folder's disk may be full, and the drives say all that matters.
+      .catch((error: unknown) => log(`${this.name} could not be recorded: ${errorMessage(error)}`));
     announce();
   }
 

@@ -5,6 +5,7 @@ import { range } from '../base/numbers';
 import {
   copyCheckpoint,
   decoderFixture,
+  editJson,
   tensorsIn,
   writeShards,
 } from '../checkpoint/testing/checkpoints';
@@ -33,6 +34,7 @@ Registry.prototype.delete = guarded(Registry.prototype.delete);
 async function makeWorld() {
   power.writesLeft = Infinity;
   const source = copyCheckpoint(decoderFixture('qwen3'));
+  editJson(join(source, 'config.json'), (config) => (config.num_hidden_layers = 1));
   writeShards(source, tensorsIn(source), (place) => place % 2);
   const world = new World(source);
   const { volumes, host } = world;
@@ -88,7 +90,7 @@ test.for(SEEDS)('sequence %i deletes nothing else, shows true health and has a w
       for (const { verb, dice, killedAfter } of steps) {
         await events[verb]?.(world, dice);
         const use = world.model || verb === 'adopt' ? uses[verb] : uses.install;
-        await world.use(async () => use?.(world, dice), killedAfter);
+        await world.use(async () => use?.(world, dice), use ? killedAfter : Infinity);
       }
       if (world.model) await world.use(() => bringBack(world));
       const backup = world.backups.find(

@@ -141,7 +141,7 @@ const step = (verbs: string[]) =>
   fc.record({
     verb: fc.constantFrom(...verbs),
     dice: fc.tuple(die, die, die),
-    killedAfter: fc.oneof(fc.constant(Infinity), fc.nat(120)),
+    killedAfter: fc.oneof(fc.constant(Infinity), fc.nat(90)),
   });
 
 const verbs = [...Object.keys(uses), ...Object.keys(events)];

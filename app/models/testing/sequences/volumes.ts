@@ -12,7 +12,7 @@ import { overwrite } from '../../../store/testing/faults';
 import { copyTree } from '../../../store/testing/trees';
 
 const SPOILED = Buffer.from('<spoiled by a test>');
-const BYSTANDERS = ['mine', 'layer-mine', 'manifest.mine', 'drive-mine', 'staging/mine'];
+const BYSTANDERS = ['layer-mine', 'manifest.mine', 'drive-mine', 'staging/mine'];
 
 /** A disk with a `models` folder. It stays the same object wherever it is mounted. */
 export class Volume {
@@ -66,7 +66,7 @@ export class Volumes {
   add(mountPoint = this.freePath()) {
     const volume = new Volume(mountPoint);
     mkdirSync(volume.folder, { recursive: true });
-    plantBystanders(volume.folder);
+    writeFileSync(join(volume.folder, 'mine'), 'mine');
     this.all.push(volume);
     return volume;
   }

@@ -66,7 +66,10 @@ export class World {
 
   /** Lets the work end, and pauses it if it waits, so that nothing happens between steps. */
   async settle() {
-    while (this.model?.task?.state === 'running') await sleep(1);
+    // A task that waits says nothing, and does not end.
+    while (this.model?.task?.state === 'running') {
+      await Promise.race([this.host.call('wait').catch(() => {}), sleep(30)]);
+    }
     const task = this.model?.task;
     if (task?.state === 'waiting' && !isKilled()) await this.host.call('pause');
     if (!isKilled()) expect(task?.message ?? '').not.toMatch(/ENOENT|undefined|null/);
@@ -79,7 +82,6 @@ export class World {
     const storeName = () => basename(this.model?.drives[0].storeFolder ?? 'none');
     const stores = [storeName()];
     this.touchable.clear();
-    await this.host.call('list');
     for (const volume of this.inUse) this.touchable.add(volume);
 
     power.writesLeft = writes;
@@ -134,6 +136,9 @@ export class World {
       .map(({ driveId }) => driveId);
     this.reported = new Set(damaged.filter((id) => this.reported.has(id)));
     expect(shown, 'drives shown as damaged').toEqual(expect.arrayContaining([...this.reported]));
+    const sound = model.drives.filter(({ id, present }) => present && !damaged.includes(id));
+    // A move counts what it has mended only at its end.
+    if (model.status === 'ready') expect(sound.filter(({ id }) => shown.includes(id))).toEqual([]);
     if (model.available && damaged.length === 0) {
       expect(await this.host.contents()).toBe(this.expected);
     }
