@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { readdirSync, truncateSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { button } from './chat-page';
 import {
@@ -8,8 +8,10 @@ import {
   expectAccessible,
   installModel,
   makeDrives,
+  runCli,
   screenshots,
   test,
+  tinyCheckpoint,
 } from './harness';
 import { addFolders } from './setup-page';
 
@@ -31,7 +33,9 @@ test('drives are adopted, measured, verified, repaired, replaced, retired and em
   scratch,
 }) => {
   const otherMac = new App(join(scratch, 'other home'));
-  const drives = await installModel(otherMac);
+  const source = join(scratch, 'source');
+  cpSync(tinyCheckpoint, source, { recursive: true });
+  const drives = await installModel(otherMac, source);
   const page = await app.launch();
   await app.goTo('Drives');
 
@@ -57,12 +61,51 @@ test('drives are adopted, measured, verified, repaired, replaced, retired and em
     await expect(page.getByText('no damage')).toBeVisible();
   });
 
+  await test.step('a dead drive is not found in the wrong folder', async () => {
+    rmSync(drives[0]!, { recursive: true });
+    mkdirSync(drives[0]!);
+    renameSync(source, `${source} moved`);
+    await expect(row(page, 'Drive A')).toContainText('Missing');
+    await app.answerPicker(drives[1]!);
+    await chooseAction(page, 'Drive A', 'Locate…');
+    await expect(page.getByText('is another of the drives of tiny')).toBeVisible();
+  });
+
+  await test.step('a move that lacks its source is cancelled', async () => {
+    const replacing = runCli(app, 'replace-drive', drives[0]!, drives[0]!, '--model', 'tiny');
+    await expect(replacing).rejects.toThrow('could not be fetched again');
+    await expect(button(page, 'Repair')).toBeEnabled();
+    await expectAccessible(page);
+    await screenshots(page, 'stuck');
+    await button(page, 'Cancel move').click();
+    await expect(page.getByText('Needs a drive')).toBeVisible();
+    await expect(names(page)).toHaveCount(4);
+  });
+
+  await test.step('a new drive takes its path, and the source is found again', async () => {
+    await chooseAction(page, 'Drive A', 'Replace…');
+    await addFolders(app, [drives[0]!]);
+    await button(page, 'Continue').click();
+    await expect(page.getByText('All together')).toBeVisible();
+    await button(page, 'Continue').click();
+    await page.getByLabel('Space to use on Drive B').fill('5');
+    await expect(page.getByText('will be given up')).toBeVisible();
+    await expect(button(page, 'Start moving')).toBeEnabled();
+    await screenshots(page, 'same-path');
+    await button(page, 'Start moving').click();
+    await app.answerPicker(`${source} moved`);
+    await button(page, 'Resume from folder…').click();
+    await expect(page.getByText('Connected')).toHaveCount(4);
+    await expect(page.getByText('Ready')).toBeVisible();
+  });
+
   await test.step('replace a drive, and add copies', async () => {
     await chooseAction(page, 'Drive A', 'Replace…');
     await addFolders(app, makeDrives(app, 5).slice(4));
     await button(page, 'Continue').click();
     await expect(page.getByText('All together')).toBeVisible();
     await button(page, 'Continue').click();
+    await expect(page.getByLabel('Space to use on Drive B')).toHaveValue('5');
     await page.getByRole('combobox', { name: 'Copies' }).click();
     await page.getByRole('option', { name: '2 copies of everything' }).click();
     await expect(page.getByRole('dialog').getByText('Survives a lost drive')).toBeVisible();

@@ -121,7 +121,9 @@ test('the starter installs in one click, through a pause, a restart and a closed
   expect(await app.desktop()).toMatchObject({ keepsAwake: true });
   await screenshots(page, 'installing');
   await button(page, 'Pause').click();
-  await expect(page.getByText(/Paused · /)).toBeVisible();
+  await expect(page.getByText(/Paused · 3\.48 MB/)).toBeVisible();
+  await expect(page.getByText('Nothing more is installed until you resume.')).toBeVisible();
+  await screenshots(page, 'paused');
   await expectAccessible(page);
   await button(page, 'Resume').click();
   await expect(button(page, 'Pause')).toBeVisible();
@@ -140,4 +142,11 @@ test('the starter installs in one click, through a pause, a restart and a closed
   page = await app.reopenWindow();
   await app.goTo('Drives');
   await expect(page.getByRole('region', { name: 'granite' })).toContainText('Ready');
+
+  await app.goTo('Add model');
+  await button(page, 'Choose model and drives').click();
+  await page.getByRole('radio', { name: 'Starter model' }).click();
+  await page.getByRole('textbox', { name: 'Name' }).fill('GRANITE-3.1-1b-a400m-instruct');
+  await expect(page.getByText('There is already a model named granite')).toBeVisible();
+  await expect(button(page, 'Continue')).toBeDisabled();
 });

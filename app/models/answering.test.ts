@@ -32,6 +32,9 @@ async function installed(copies: number) {
     answer,
     unbroken: (length: number) => answer((count) => count === length && 'stop'),
     repair: () => models.handlers['models.repair']({ name }, call),
+    drives,
+    ask: (verb: string, input = {}) => models.handlers[`models.${verb}`]({ name, ...input }, call),
+    task: () => models.get(name).task,
     isAbsent: () => engine.snapshot().loaded!.counters.drives[DRIVE].absent,
     layout: await services.layoutOf(name),
     folder: drives[DRIVE].folder,
@@ -97,4 +100,17 @@ describe('a drive removed during an answer', () => {
     const tokens = await answering;
     expect(tokens).toEqual(await unbroken(tokens.length));
   });
+});
+
+test('an answer goes on through a layer that moves, and the move then waits for it', async () => {
+  const { answer, unbroken, drives, ask, task } = await installed(1);
+  await ask('move', { drives: drives.slice(1), copies: 1, maxBytesPerSecond: 1 });
+  await expect.poll(() => task()!.doneBytes, patiently).toBeGreaterThan(0);
+  let sinceWaiting = 0;
+  const tokens = await answer((count) => {
+    if (count === 3) ask('capSpeed', { maxBytesPerSecond: 0 });
+    return task()!.state === 'waiting' && ++sinceWaiting === 3 && 'stop';
+  });
+  expect((await ask('wait')).drives).toHaveLength(1);
+  expect(tokens).toEqual(await unbroken(tokens.length));
 });

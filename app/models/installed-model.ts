@@ -2,21 +2,18 @@ import { Mutex } from '../base/mutex';
 import type { CallContext } from '../protocol/contract';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
-import { installShards } from '../store/install';
-import type { StoreDrive } from '../store/manifest';
-import { moveLayers } from '../store/move';
 import type { OpenCheckpoint } from '../store/recovery';
-import { rewriteLayers } from '../store/rewrite';
-import { MissingDriveError, type Store } from '../store/store';
+import type { Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
 import { ModelDamage } from './damage';
 import { DriveWatcher } from './drive-watcher';
+import { finishPending } from './finish-pending';
 import { describeModel, idleProgress, pendingWork } from './model-info';
 import { ModelUsers, type ModelUser, type OpenModel } from './model-users';
 import type { ModelRecord, Registry } from './registry';
 import type { Sources } from './sources';
-import { Hindrance, PROGRESS_MS, Task, type TaskOptions } from './task';
+import { PROGRESS_MS, Task, type TaskOptions } from './task';
 
 const WORDING = {
   install: { doing: 'Installing', done: 'installed' },
@@ -25,6 +22,9 @@ const WORDING = {
   verify: { doing: 'Verifying', done: 'verified' },
   repair: { doing: 'Repairing', done: 'repaired' },
 };
+
+/** A speed limit ends with the work that it was set for. */
+const NO_WORK = { reachedBytes: 0, maxBytesPerSecond: 0 };
 
 export interface Dependencies {
   registry: Registry;
@@ -35,14 +35,6 @@ export interface Dependencies {
   tellOfDamage: (name: string, message: string) => void;
   log: (line: string) => void;
   isInUse?: (name: string) => boolean;
-}
-
-/** A drive that is pulled out makes all sorts of calls fail, and is then waited for. */
-function blameMissingDrives(store: Store, error: unknown): unknown {
-  const missing = (): StoreDrive[] => store.neededDrives.filter((drive) => !store.isPresent(drive));
-  const cause = missing().length > 0 ? store.absenceOf(missing()) : error;
-  if (!(cause instanceof MissingDriveError)) return cause;
-  return new Hindrance(cause.message, () => missing().length === 0);
 }
 
 /** A model in the registry: where its drives are, who has it open, and its one task. */
@@ -136,7 +128,7 @@ export class InstalledModel {
       maxBytesPerSecond: () => this.record.maxBytesPerSecond,
       isPatient: true,
     };
-    const task = new Task(options, progress, (work) => this.finishPending(work, open));
+    const task = new Task(options, progress, (work) => this.goOn(work, open));
     this.background = task;
     this.failure = null;
     task.result.catch((error: unknown) => {
@@ -161,7 +153,7 @@ export class InstalledModel {
         if (wasWorking && !this.record.paused) this.resume();
         throw error;
       }
-      this.update({ reachedBytes: 0 });
+      this.update(pendingWork(this.store.manifest) ? { reachedBytes: 0 } : NO_WORK);
       this.resume(open);
     });
   }
@@ -261,7 +253,7 @@ export class InstalledModel {
     const { kind, doneBytes } = task.progress;
     const pending = pendingWork(this.store.manifest);
     if (!pending) {
-      this.update({ reachedBytes: 0, maxBytesPerSecond: 0 });
+      this.update(NO_WORK);
       if (this.store.isWhole)
         this.notify(`${this.name} is ${WORDING[kind].done}`, 'It is ready to use.');
       return this.mendIfDue();
@@ -272,26 +264,13 @@ export class InstalledModel {
     else if (!task.stopped) this.resume(open);
   }
 
-  private async finishPending(work: Work, open?: OpenCheckpoint): Promise<void> {
-    const { store, name } = this;
-    const { sources, isInUse } = this.dependencies;
+  private async goOn(work: Work, open?: OpenCheckpoint): Promise<void> {
+    const { dependencies, store, name } = this;
     await this.watcher.idle;
     await this.catchUp();
-    const openCheckpoint = open ?? sources.lazily(store.manifest.source, work.signal);
-    const isFree = (): boolean => !isInUse?.(name);
-    const kind = pendingWork(store.manifest)?.kind;
-    const beforeLayer = (): void => {
-      if (!isFree())
-        throw new Hindrance(`The ${kind} goes on when ${name} has finished answering.`, isFree);
-    };
-    try {
-      if (kind === 'install') return await installShards(store, await openCheckpoint(), work);
-      if (kind === 'move') await moveLayers(store, { openCheckpoint, beforeLayer }, work);
-      else await rewriteLayers(store, { openCheckpoint, beforeLayer }, work);
-      this.damage.afterMove();
-    } catch (error) {
-      throw blameMissingDrives(store, error);
-    }
+    const openCheckpoint = open ?? dependencies.sources.lazily(store.manifest.source, work.signal);
+    const isInUse = (): boolean => dependencies.isInUse?.(name) ?? false;
+    await finishPending(this, { openCheckpoint, isInUse }, work);
   }
 
   private async onDrivesChanged(): Promise<void> {

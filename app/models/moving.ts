@@ -7,7 +7,6 @@ import { arrangeMove, newlyChosen } from '../store/move-plan';
 import { changeSource } from '../store/other-source';
 import { requireFit } from '../store/planner';
 import { beginRewrite, endRewrite } from '../store/rewrite';
-import type { InstalledModel } from './installed-model';
 import type { Library } from './library';
 import type { Sources } from './sources';
 
@@ -19,16 +18,13 @@ export function movingHandlers(
   library: Library,
   sources: Sources,
 ): Handlers<Pick<typeof modelsCalls, MovingCall>> {
-  const inspector =
-    ({ store }: InstalledModel, signal: AbortSignal): (() => Promise<Inspection>) =>
-    () =>
-      sources.recall(store.manifest.source, signal);
-
   return {
     'models.planMove': async (request, { signal }) => {
       const model = library.get(request.name);
-      await model.refresh(newlyChosen(model.store, request.drives));
-      return (await arrangeMove(model.store, request, inspector(model, signal))).plan;
+      const { store } = model;
+      await model.refresh(newlyChosen(store, request.drives));
+      const inspect = (): Promise<Inspection> => sources.recall(store.manifest.source, signal);
+      return (await arrangeMove(store, request, inspect)).plan;
     },
 
     'models.move': async (request, { signal }) => {
@@ -37,7 +33,8 @@ export function movingHandlers(
       const { store } = model;
       await model.redirect(signal, async (work) => {
         await model.refresh(newlyChosen(store, drives));
-        const inspect = inspector(model, work.signal);
+        const inspect = (): Promise<Inspection> =>
+          sources.recall(store.manifest.source, work.signal);
         const arrangement = await arrangeMove(store, request, inspect);
         requireFit(arrangement.plan);
         work.signal.throwIfAborted();
@@ -68,10 +65,7 @@ export function movingHandlers(
     'models.cancelRewrite': async ({ name }, { signal }) => {
       const model = library.get(name);
       if (!model.store.manifest.rewriting) throw new Error(`${model.name} is not being rewritten.`);
-      await model.redirect(signal, async () => {
-        await endRewrite(model.store);
-        if (!model.store.manifest.moving) model.update({ maxBytesPerSecond: 0 });
-      });
+      await model.redirect(signal, () => endRewrite(model.store));
     },
 
     'models.resume': async ({ name, source }, { signal }) => {

@@ -28,6 +28,12 @@ function statusOf({ status, available, damage }: ModelInfo): {
     : { label: 'Ready', color: 'green' };
 }
 
+/** An install or a move that a dead drive holds up is put right by changing the drives. */
+function isHeldUp({ task, drives }: ModelInfo): boolean {
+  const isCheck = task?.kind === 'verify' || task?.kind === 'repair';
+  return !isCheck && drives.some(({ present, givenUp }) => !present && !givenUp);
+}
+
 function ModelTitle({ model }: { model: ModelInfo }): ReactElement {
   const { name, source, drives } = model;
   const status = statusOf(model);
@@ -61,8 +67,7 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
   const folders = presentFolders(model);
   const idle = !model.task && !measurement.progress;
   const atRest = !model.task || isHalted(model.task);
-  // A move that is stuck on a dead drive is put right by pausing it and moving elsewhere.
-  const movable = idle || (model.status === 'moving' && isHalted(model.task!));
+  const movable = !measurement.progress && (atRest || isHeldUp(model));
   const plain = { variant: 'soft', color: 'gray' } as const;
   const reads = { ...plain, disabled: !atRest || !!measurement.progress || folders.length === 0 };
   return (
@@ -84,11 +89,11 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
               >
                 Measure speed
               </Button>
-              <Button {...plain} disabled={!movable} onClick={() => setMove({ kind: 'change' })}>
-                Change drives…
-              </Button>
             </>
           )}
+          <Button {...plain} disabled={!movable} onClick={() => setMove({ kind: 'change' })}>
+            Change drives…
+          </Button>
           <RemoveButton model={model} />
         </Flex>
         <TaskStatus model={model} />

@@ -92,6 +92,24 @@ test('a folder with no tokenizer is warned of first, and listed as taking token 
   expect(stdout).toContain('(qwen3_moe, token ids only): ready');
 });
 
+test('replaces two dead drives at once, from a source that has moved', async () => {
+  const { client, home } = await startTestHost();
+  const source = copyCheckpoint(small);
+  const { drives } = await installThrough(client, { folder: source, drives: 3 });
+  const [a, b, c] = drives.map(({ folder }) => folder);
+  const [{ folder: d }] = makeDrives(1);
+  const run = (...args: string[]) => runCli([...args, '--model', 'tiny'], { home });
+  for (const folder of [a, b, source]) unplug(folder);
+
+  expect((await run('replace-drive', a, d)).lastLine).toContain('add --give-up-missing');
+  const stuck = await run('replace-drive', a, d, '--give-up-missing', '--limit', '1GB');
+  expect(stuck).toMatchObject({ code: 1, stderr: expect.stringContaining('with --from') });
+  expect((await client.call('models.list', {}))[0].task!.maxBytesPerSecond).toBe(1e9);
+  expect((await run('resume', '--from', `${source} unplugged`)).code).toBe(0);
+  const expected = await contentsHash((await installCheckpoint(small)).layout);
+  expect(await contentsHash(await layoutOn([c, d]))).toBe(expected);
+});
+
 test('retiring a drive survives kill -9, and the model is whole at every point', async () => {
   const expected = await contentsHash((await installCheckpoint(small)).layout);
   await killThroughout(async (changes) => {

@@ -66,10 +66,7 @@ export class World {
 
   /** Lets the work end, and pauses it if it waits, so that nothing happens between steps. */
   async settle() {
-    // A task that waits says nothing, and does not end.
-    while (this.model?.task?.state === 'running') {
-      await Promise.race([this.host.call('wait').catch(() => {}), sleep(30)]);
-    }
+    while (this.model?.task?.state === 'running') await sleep(10);
     const task = this.model?.task;
     if (task?.state === 'waiting' && !isKilled()) await this.host.call('pause');
     if (!isKilled()) expect(task?.message ?? '').not.toMatch(/ENOENT|undefined|null/);
