@@ -29,7 +29,7 @@ export function DamageNotice({
     return (
       <Notice tone="warning">
         Damage was found on {listFolders(damage.mended)}. The model was sound again on {when}. If
-        that happens again, replace the drive or its cable.
+        the damage comes back, replace the drive or its cable.
       </Notice>
     );
   }
