@@ -82,7 +82,7 @@ test('the packaged app gives a first answer, and so does its command line', asyn
       expect.stringContaining(`sqlite/prebuilds/${platform}/`),
       expect.stringContaining(`tokenizers.${platform}`),
     ]);
-    const check = 'build/Release/gpu/check-gpu';
+    const check = 'build/Release/gpu/check-gpu.so';
     expect(files.includes(check)).toBe(existsSync(fromRoot(check)));
     expect(files).not.toContain(join(dirname(check), 'faulty-backend.so'));
     expect(files).not.toContain(join(dirname(check), 'metal-stand-in.so'));

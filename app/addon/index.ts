@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
 
 /**
  * How a matrix's bytes are laid out. All are row-major. `packed-bf16` is what `packPanel` writes;
@@ -207,18 +208,32 @@ export interface DriveCounters {
   damagedChunks: number;
 }
 
-/** The device does one thing at a time, while the CPU stages and collects or else waits. */
+/** The GPU works while the CPU builds its next work, and a card's uploads overlap both. */
 export interface GpuCounters {
+  /** Steps that ran there whole, that ran only their experts there, and that it could not take. */
+  wholeSteps: number;
+  splitSteps: number;
+  refusedSteps: number;
   submissions: number;
+  /** Times that the CPU waited for results, rather than for a buffer to be free. */
+  valueWaits: number;
+  /** Expert bytes that the CPU reordered or copied for it. */
+  copiedExpertBytes: number;
   uploadSeconds: number;
   computeSeconds: number;
   downloadSeconds: number;
+  /** Time that the driver took over new shaders. */
+  compileSeconds: number;
   waitSeconds: number;
   /** Why the engine went on with the CPU since the last `setGpu`, if it did. */
   failure?: string;
+  /** Sequences whose memory went with it. Every call on one but `free` rejects. */
+  lostSequences: number;
+  /** Why it last refused a step. */
+  refusal?: string;
 }
 
-/** Totals since the engine opened, except `suspended` and `memory`. */
+/** Totals since the engine opened, except `suspended`, `memory` and those on wiring. */
 export interface Counters {
   drives: DriveCounters[];
   /** A step is waiting for an absent drive. */
@@ -241,7 +256,10 @@ export interface Counters {
     other: number;
   };
   gpu: GpuCounters;
-  /** Bytes mapped now. The GPU's buffers are among `work`. */
+  /** The weights that are wired now, and whether the system refused more since the last budget. */
+  wiredBytes: number;
+  wiringRefused: boolean;
+  /** Bytes mapped now, not counting a card's. The GPU's buffers are among `work`. */
   memory: { trunk: number; expertCache: number; sequences: number; work: number };
 }
 
@@ -253,6 +271,8 @@ export interface EngineOptions {
   cachedReads?: boolean;
   /** Rounds the trunk's matrices to 8 bits as they are read. `weightSizes` allows for it. */
   roundTrunk?: boolean;
+  /** Wires the weights that stay in memory, up to this much, so that they are never compressed. */
+  wireLimitBytes?: number;
   /** For tests of accuracy: by layer, the experts that each row of a step must choose. */
   forcedRoutes?: Uint32Array[];
 }
@@ -261,12 +281,15 @@ export interface GpuOptions {
   /** The paths of our ggml module and of one of ggml's back ends. */
   module: string;
   backend: string;
-  /** For staged weights and rows, and the values between operations. At least 1 MiB. */
+  /** For staged weights and rows, and the values inside an operation. At least 1 MiB. */
   bufferBytes: number;
   /** A submission that takes longer counts as a hang. */
   patienceSeconds: number;
-  /** For tests of accuracy: every operation goes to the GPU, even where the CPU is faster. */
+  /** A card keeps this much of the resident trunk, unpacked. */
+  keptTrunkBytes?: number;
+  /** For tests: every step goes to the GPU, whole or with only its experts, even if that is slower. */
   everything?: boolean;
+  expertsOnly?: boolean;
 }
 
 /**
@@ -279,7 +302,8 @@ export interface NativeEngine {
   setThreads(threads: number): Promise<void>;
   /**
    * Lets later steps use the GPU, or with null only the CPU. If the GPU doesn't open or fails in a
-   * step, that step and the later ones run on the CPU, and the counters say why.
+   * step, that step and the later ones run on the CPU, and the counters say why. A failure loses
+   * the sequences that lay on a card, and those whose commit it struck.
    */
   setGpu(options: GpuOptions | null): Promise<void>;
 
@@ -319,6 +343,10 @@ export interface Addon {
   /** Changes whenever the same weights and tokens would give other bits. */
   numericsVersion: number;
   instructionSet: 'avx2' | 'neon';
+  /** This process's compressed and swapped pages, which `rss` leaves out. */
+  pagedOutBytes(): number;
+  /** Runs the `check-gpu` program from its library, on this thread, and returns its exit code. */
+  checkGpu(library: string, options: string[]): number;
 
   // These run on Node's thread pool. Leave their buffers alone until they settle.
   /** The CRC32C of each chunk of `data`, whose length is a multiple of `chunkBytes`. */
@@ -347,7 +375,11 @@ export interface Addon {
 let addon: Addon | undefined;
 
 /** This file and its bundle in `out/main` both sit two folders below the root. */
+export const ADDON_FILE = fileURLToPath(
+  new URL('../../build/Release/tributary.node', import.meta.url),
+);
+
 export function native(): Addon {
-  addon ??= createRequire(import.meta.url)('../../build/Release/tributary.node') as Addon;
+  addon ??= createRequire(import.meta.url)(ADDON_FILE) as Addon;
   return addon;
 }

@@ -44,6 +44,16 @@ function describeGpu({ gpu, seconds }: BenchPhase): string {
   ].join(', ');
 }
 
+function describeGpuSteps({ gpu }: BenchPhase): string {
+  return [
+    `${gpu.wholeSteps} whole steps`,
+    `${gpu.splitSteps} with only the experts`,
+    `${gpu.valueWaits} waits for results`,
+    `${prettyBytes(gpu.copiedExpertBytes)} of experts copied`,
+    `${gpu.compileSeconds.toFixed(1)} s compiling`,
+  ].join(', ');
+}
+
 function describePhase(phase: BenchPhase, machine: Machine): string[] {
   const { kind, tokens, seconds, time, expertHits, expertReads } = phase;
   const drives = sumBy(machine.driveBytesPerSecond, (rate) => rate);
@@ -70,7 +80,7 @@ function describePhase(phase: BenchPhase, machine: Machine): string[] {
         ),
     ...(expertHits + expertReads > 0 ? [row('Experts', experts.join(', '))] : []),
     row('Time', shares.join(', ')),
-    ...(usedGpu(phase) ? [row('GPU', describeGpu(phase))] : []),
+    ...(usedGpu(phase) ? [row('GPU', describeGpu(phase)), row('', describeGpuSteps(phase))] : []),
   ];
 }
 

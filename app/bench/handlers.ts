@@ -88,7 +88,13 @@ export function benchHandlers(dependencies: Dependencies): Handlers<typeof bench
     async 'bench.run'(request, call) {
       checkCanRun(dependencies, request);
       const { driveCaps, guessExperts, cachedReads } = request;
-      engine.tune({ driveCaps, guessExperts, cachedReads, drafts: false });
+      engine.tune({
+        ...tuningFromEnvironment(),
+        driveCaps,
+        guessExperts,
+        cachedReads,
+        drafts: false,
+      });
       try {
         await engine.unload();
         return await runBench(dependencies, request, call);

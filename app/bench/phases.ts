@@ -2,7 +2,7 @@ import { sumBy, nowSeconds } from '../base/numbers';
 import type { EngineService } from '../engine/service';
 import type { GenerationRequest, Limits } from '../engine/generation';
 import type { Counters } from '../addon';
-import type { BenchPhase } from '../protocol/bench';
+import { GPU_FIGURES, type BenchPhase } from '../protocol/bench';
 import type { ModelShape } from '../protocol/engine';
 
 export interface Bench {
@@ -59,6 +59,7 @@ function between(
   const perToken = shape.trunkWeights + shape.moeLayers * shape.chosenExperts * shape.expertWeights;
   const activities = Object.keys(to.counters.seconds) as (keyof BenchPhase['time'])[];
   const time = activities.map((name) => [name, grown(({ seconds }) => seconds[name])]);
+  const onGpu = GPU_FIGURES.map((name) => [name, grown(({ gpu }) => gpu[name])]);
   return {
     ...known,
     seconds: to.at - from.at,
@@ -71,13 +72,7 @@ function between(
     guesses: grown((counters) => counters.guesses),
     guessesUsed: grown((counters) => counters.guessesUsed),
     time: Object.fromEntries(time) as BenchPhase['time'],
-    gpu: {
-      submissions: grown(({ gpu }) => gpu.submissions),
-      uploadSeconds: grown(({ gpu }) => gpu.uploadSeconds),
-      computeSeconds: grown(({ gpu }) => gpu.computeSeconds),
-      downloadSeconds: grown(({ gpu }) => gpu.downloadSeconds),
-      waitSeconds: grown(({ gpu }) => gpu.waitSeconds),
-    },
+    gpu: Object.fromEntries(onGpu) as BenchPhase['gpu'],
   };
 }
 

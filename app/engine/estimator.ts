@@ -1,14 +1,14 @@
+import { roomOn, type GpuRoom } from '../gpu/room';
 import type { GpuService } from '../gpu/service';
 import type { SystemService } from '../system/service';
 import type { DriveSpeed, ModelShape } from '../protocol/engine';
 import type { Device } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
-import { assumedMachine, type CostBasis, type MachineFigures } from './cost/basis';
+import { assumedMachine, testedMachine, type CostBasis } from './cost/basis';
 import type { Calibration, Calibrations } from './cost/calibrations';
 import { observeStep, type TimedStep } from './cost/observe';
 import { defaultRouting } from './cost/routing';
 import type { Limits } from './generation';
-import type { Allowance } from './memory/plan';
 import type { GpuOptions } from '../addon';
 import type { Tuning } from './tuning';
 
@@ -32,37 +32,25 @@ export class Estimator {
   }
 
   /** Null if the work will run on the CPU alone. */
-  gpuOptions(limits: Limits): GpuOptions | null {
-    const wanted = limits.device ?? this.system.settings().device;
-    return wanted === 'gpu' ? this.gpu.options(this.budget(limits)) : null;
+  gpuOptions(shape: ModelShape, limits: Limits): GpuOptions | null {
+    const room = this.gpuRoom(shape, limits);
+    return room && this.gpu.options(room);
   }
 
   /** `base` is what the process takes apart from the model. */
   basis(subject: Subject, limits: Limits, base: number): CostBasis {
-    const threads = this.threads(limits);
     const own = this.calibrationOf(subject, limits);
-    const machine = this.calibrations.ofMachine(threads, this.device(limits));
+    const general = this.basisOf(subject.shape, this.driveSpeeds(subject.info, own), limits, base);
     return {
-      shape: subject.shape,
-      machine: this.atLeastCpu(own.correct(this.machineFigures(threads, machine)), limits),
-      routing: own.correct(defaultRouting),
-      drives: this.driveSpeeds(subject.info, own),
-      allowance: this.allowance(limits, base),
-      calibrated: own.measured || machine !== undefined,
+      ...general,
+      machine: own.correct(general.machine),
+      routing: own.correct(general.routing),
+      calibrated: own.measured || general.calibrated,
     };
   }
 
   basisBeforeInstall(shape: ModelShape, drives: DriveSpeed[], base: number): CostBasis {
-    const threads = this.threads({});
-    const machine = this.calibrations.ofMachine(threads, this.device({}));
-    return {
-      shape,
-      machine: this.atLeastCpu(this.machineFigures(threads, machine), {}),
-      routing: defaultRouting,
-      drives,
-      allowance: this.allowance({}, base),
-      calibrated: machine !== undefined,
-    };
+    return this.basisOf(shape, drives, {}, base);
   }
 
   learn(subject: Subject, limits: Limits, basis: CostBasis, step: TimedStep): void {
@@ -71,11 +59,47 @@ export class Estimator {
       driveCaps[index] || cachedReads ? null : id,
     );
     const calibration = this.calibrationOf(subject, limits);
-    calibration.learn(observeStep(basis, step, driveIds), { ...basis.machine, ...basis.routing });
+    calibration.learn(
+      observeStep(basis, step, driveIds),
+      { ...basis.machine, ...basis.routing },
+      this.gpu.ready()?.measured !== undefined,
+    );
+  }
+
+  /** From the GPU's test and from the largest model that has run here, but not from this one. */
+  private basisOf(
+    shape: ModelShape,
+    drives: DriveSpeed[],
+    limits: Limits,
+    base: number,
+  ): CostBasis {
+    const threads = this.threads(limits);
+    const room = this.gpuRoom(shape, limits);
+    const measured = this.gpu.ready()?.measured;
+    const first = measured ? testedMachine(measured, threads, room) : assumedMachine(threads);
+    const learnt = this.calibrations.ofMachine(threads, this.device(limits));
+    return {
+      shape,
+      machine: learnt?.correct(first) ?? first,
+      routing: defaultRouting,
+      drives,
+      allowance: {
+        budget: Math.min(this.budget(limits), room?.budgetLimit ?? Infinity),
+        base: base + (room?.bufferBytes ?? 0),
+        expertCacheLimit: limits.expertCacheBytes ?? Infinity,
+        ...(room && { gpu: room }),
+      },
+      calibrated: measured !== undefined || learnt !== undefined,
+    };
+  }
+
+  private gpuRoom(shape: ModelShape, limits: Limits): GpuRoom | null {
+    const gpu = this.device(limits) === 'gpu' && this.gpu.ready();
+    return gpu ? roomOn(gpu, shape, this.budget(limits), this.tuning().keepTrunk) : null;
   }
 
   private device(limits: Limits): Device {
-    return this.gpuOptions(limits) ? 'gpu' : 'cpu';
+    return this.gpu.ready() ? (limits.device ?? this.system.settings().device) : 'cpu';
   }
 
   private budget(limits: Limits): number {
@@ -87,29 +111,6 @@ export class Estimator {
     return this.calibrations.of({ ...setup, device: this.device(limits) }, shape.trunkBytes);
   }
 
-  private machineFigures(threads: number, calibration?: Calibration): MachineFigures {
-    const assumed = assumedMachine(threads);
-    return calibration?.correct(assumed) ?? assumed;
-  }
-
-  /**
-   * A GPU's first steps wait for shaders, and make it look a hundred times slower than it is. Work
-   * runs where it is faster, so its arithmetic can't stay below the CPU's.
-   */
-  private atLeastCpu(figures: MachineFigures, limits: Limits): MachineFigures {
-    if (this.device(limits) === 'cpu') return figures;
-    const threads = this.threads(limits);
-    const cpu = this.machineFigures(threads, this.calibrations.ofMachine(threads, 'cpu'));
-    return {
-      ...figures,
-      flopsPerSecond: Math.max(figures.flopsPerSecond, cpu.flopsPerSecond),
-      attentionFlopsPerSecond: Math.max(
-        figures.attentionFlopsPerSecond,
-        cpu.attentionFlopsPerSecond,
-      ),
-    };
-  }
-
   private driveSpeeds(info: ModelInfo, calibration: Calibration): DriveSpeed[] {
     const { driveCaps = [] } = this.tuning();
     const speeds = info.drives.map(({ id, folder, share, bytesPerSecond }, index) => ({
@@ -118,13 +119,5 @@ export class Estimator {
       bytesPerSecond: driveCaps[index] || (calibration.valueOf(`drive ${id}`) ?? bytesPerSecond),
     }));
     return info.available ? speeds.filter((_, index) => info.drives[index]!.present) : speeds;
-  }
-
-  private allowance(limits: Limits, base: number): Allowance {
-    return {
-      budget: this.budget(limits),
-      base: base + (this.gpuOptions(limits)?.bufferBytes ?? 0),
-      expertCacheLimit: limits.expertCacheBytes ?? Infinity,
-    };
   }
 }

@@ -18,11 +18,13 @@ import type { Tuning } from './tuning';
 /** A drafter that took more of the spare memory would cost more reads than it saves. */
 const MAX_DRAFTER_SHARE = 1 / 4;
 
+/** macOS compresses memory long before it reports pressure. Linux does not, and lets few wire any. */
+const WIRE_LIMIT = process.platform === 'darwin' ? Infinity : 0;
+
 interface Dependencies extends RunnerDependencies {
   system: SystemService;
   text: TextService;
   tuning: () => Tuning;
-  log: (line: string) => void;
 }
 
 /** Makes runners for installed models. */
@@ -73,9 +75,15 @@ export class Loader {
     onRevoke: () => Promise<void>,
   ): Promise<LoadedModel> {
     const { models, estimator, tuning } = this.dependencies;
-    const { guessExperts = true, cachedReads = false } = tuning();
+    const { guessExperts = true, cachedReads = false, wireLimitBytes = WIRE_LIMIT } = tuning();
     const roundTrunk = limits.trunk === '8-bit';
-    const options = { threads: estimator.threads(limits), guessExperts, cachedReads, roundTrunk };
+    const options = {
+      threads: estimator.threads(limits),
+      guessExperts,
+      cachedReads,
+      roundTrunk,
+      wireLimitBytes,
+    };
     const model = await LoadedModel.open(models, name, options, onRevoke);
     this.shapes.set(`${model.info.revision}/${model.trunk}`, model.shape);
     return model;

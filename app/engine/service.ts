@@ -14,6 +14,8 @@ import type { TextService } from '../text/service';
 import { BackgroundJob } from './background';
 import type { CostBasis } from './cost/basis';
 import { Calibrations } from './cost/calibrations';
+import { startOf } from './cost/observe';
+import type { Start } from './cost/phases';
 import { projectChat, projectJob } from './cost/projections';
 import { Estimator, type Subject } from './estimator';
 import { followEvents } from './events';
@@ -111,6 +113,11 @@ export function startEngine(
     return currentNumerics(limits);
   }
 
+  function loadedStart(name: string, limits?: Limits): Start | undefined {
+    const model = scheduler.runner?.model;
+    if (model?.is(name, currentNumerics(limits).trunk)) return startOf(model.engine.counters());
+  }
+
   async function basisFor(model: string, limits: Limits = {}): Promise<CostBasis> {
     const { trunk } = currentNumerics(limits);
     return estimator.basis(await loader.describe(model, trunk), limits, baseBytes());
@@ -139,7 +146,7 @@ export function startEngine(
   return {
     generate,
     projectChat: async (model, promptTokens, limits) =>
-      projectChat(await basisFor(model, limits), { promptTokens }),
+      projectChat(await basisFor(model, limits), { promptTokens, ...loadedStart(model, limits) }),
     projectJob: project,
     describe: (model, limits) => loader.describe(model, currentNumerics(limits).trunk),
     numericsFor,
@@ -148,8 +155,8 @@ export function startEngine(
       const numerics = currentNumerics(limits);
       const saved = states.find(stateIdentity(models.get(model).revision, numerics), prompt);
       const reusedTokens = saved?.tokens ?? 0;
-      const cold = !scheduler.runner?.model.is(model, numerics.trunk);
-      const chat = { promptTokens: prompt.length, reusedTokens, cold };
+      const loaded = loadedStart(model, limits) ?? { cold: true };
+      const chat = { promptTokens: prompt.length, reusedTokens, ...loaded };
       const { secondsToFirstToken, tokensPerSecond } = projectChat(basis, chat);
       return { reusedTokens, secondsToFirstToken, tokensPerSecond };
     },

@@ -6,6 +6,10 @@ const tuning = z.strictObject({
   guessExperts: z.boolean().optional(),
   cachedReads: z.boolean().optional(),
   drafts: z.boolean().optional(),
+  /** False has a card take the trunk anew on every step, as a Mac must. */
+  keepTrunk: z.boolean().optional(),
+  /** Wires weights as on a Mac, and stands in for the system's limit. */
+  wireLimitBytes: z.number().nonnegative().optional(),
 });
 
 /** Switches for benchmarks. None of them changes a result. */

@@ -1,14 +1,24 @@
 import { describe, expect, test } from 'vitest';
 import { checkGpu } from './check';
-import { CARD, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
+import { CARD, METAL, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
 
 describe.skipIf(withoutGgml)("the GPU's test", () => {
   test('passes a device that agrees with the CPU', async () => {
     expect(await checkGpu(useBackend(SHARED_MEMORY))).toMatchObject({ state: 'ready' });
   });
 
+  test("passes Metal's rules, and times both devices", async () => {
+    const timing = { threads: 2, memoryBytes: 2 ** 24 };
+    const rate = expect.toSatisfy((value) => value > 1e6 && value < 1e13);
+    const speeds = { flopsPerSecond: rate, expertBytesPerSecond: rate };
+    expect(await checkGpu(useBackend(METAL), { timing })).toMatchObject({
+      state: 'ready',
+      measured: { sharesMemory: true, threads: 2, speeds: { cpu: speeds, gpu: speeds } },
+    });
+  });
+
   test.each([
-    ['wrong 1', 'Test card gave a wrong result in its test (uneven product, 1 row'],
+    ['wrong 1', 'Test card gave a wrong result in its test (Kimi K3, 70 rows'],
     ['nan 0', 'not a finite number'],
     ['error 0', 'The GPU failed'],
     ['crash 0', 'crashed (SIGKILL)'],

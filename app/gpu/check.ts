@@ -1,54 +1,62 @@
 import { execFile, type ExecFileException } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { promisify } from 'node:util';
+import { ADDON_FILE } from '../addon';
 import type { GpuStatus } from '../protocol/gpu';
 import type { GpuFiles } from './files';
+import { judgeReport } from './report';
 
 /**
  * The error allowed: several times that of rounding to 16 bits, and far below that of a wrong
  * kernel. ggml's CPU back end, the tests' stand-in for a GPU, rounds to 8 bits and needs more.
  */
-const TOLERANCE = 5e-3;
-const STAND_IN_TOLERANCE = 3e-2;
-/** Metal compiles its shaders at the first use. */
-const PATIENCE_SECONDS = 120;
+const TOLERANCE = 1e-2;
+const STAND_IN_TOLERANCE = 4e-2;
+/** Most of it goes to compiling shaders, so that no real step has to. */
+const PATIENCE_SECONDS = 420;
+/** A stand-in computes on one core, and is timed on a model that narrow. */
+const STAND_IN_MEMORY_BYTES = 110e6;
 const NO_DEVICE_EXIT_CODE = 2;
+const SCRIPT = `const [, addon, library, ...options] = process.argv;
+  process.exitCode = require(addon).checkGpu(library, options);`;
 
 export interface CheckOptions {
+  /** What it may use to time both devices. Without this it only compares them. */
+  timing?: { threads: number; memoryBytes: number };
   patienceSeconds?: number;
   signal?: AbortSignal;
 }
 
-/** Compares each operation with the CPU's in another process, which may crash or hang. */
+/**
+ * Compares whole steps with the CPU's in another process, which may crash or hang. It is this same
+ * executable, since drivers keep compiled shaders by program.
+ */
 export async function checkGpu(
   files: GpuFiles,
-  { patienceSeconds = PATIENCE_SECONDS, signal }: CheckOptions = {},
+  { timing, patienceSeconds = PATIENCE_SECONDS, signal }: CheckOptions = {},
 ): Promise<GpuStatus> {
   if (!existsSync(files.check)) {
     return { state: 'absent', reason: 'This copy of Tributary was built without ggml.' };
   }
+  if (!existsSync(files.backend)) {
+    return { state: 'absent', reason: `ggml has no ${basename(files.backend)} here.` };
+  }
+  const most = files.standIn ? STAND_IN_MEMORY_BYTES : Infinity;
+  const means = timing ? [timing.threads, Math.floor(Math.min(timing.memoryBytes, most))] : [];
+  const options = [ADDON_FILE, files.check, files.module, files.backend, ...means.map(String)];
   try {
-    const { stdout } = await promisify(execFile)(files.check, [files.module, files.backend], {
+    const { stdout } = await promisify(execFile)(process.execPath, ['-e', SCRIPT, ...options], {
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
       timeout: patienceSeconds * 1000,
       killSignal: 'SIGKILL',
       signal,
     });
-    return judge(stdout, files.standIn ? STAND_IN_TOLERANCE : TOLERANCE);
+    return judgeReport(stdout, files.standIn ? STAND_IN_TOLERANCE : TOLERANCE, timing?.threads);
   } catch (error) {
     signal?.throwIfAborted();
     return explain(error as ExecFileException, patienceSeconds);
   }
-}
-
-function judge(report: string, tolerance: number): GpuStatus {
-  const [name = '', workingSet, ...cases] = report.trimEnd().split('\n');
-  const wrong = cases
-    .map((line) => line.split('\t'))
-    .find(([, error]) => !(Number(error) <= tolerance));
-  if (!wrong) return { state: 'ready', name, workingSetBytes: Number(workingSet) };
-  const [operation, error] = wrong;
-  const reason = `${name} gave a wrong result in its test (${operation}: relative error ${error}).`;
-  return { state: 'failed', reason };
 }
 
 function explain(error: ExecFileException, patienceSeconds: number): GpuStatus {

@@ -1,9 +1,11 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { range } from '../base/numbers';
 import { installCheckpoint, installTiny } from '../models/testing/install';
 import { fixtures } from '../testing/folders';
 import { compareLogits, logitsOf, openEngine, tinyCase } from './testing/accuracy';
-import { CARD, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
+import { CARD, METAL, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
 
 const { tokens, logits: reference, forcedRoutes } = tinyCase(join(fixtures, 'tiny'), 'p70');
 const SMALLEST_BUFFERS = 2 ** 20;
@@ -25,7 +27,31 @@ describe.skipIf(withoutGgml)('the engine on ggml', () => {
     expect(largestError).toBeLessThan(0.7);
   });
 
-  test.each([SHARED_MEMORY, CARD])(
+  test.each(['p7', 'p70'])("follows the reference in %s under Metal's rules", async (name) => {
+    useBackend(METAL);
+    const { layout } = await installTiny({ drives: 1 });
+    const { tokens, logits: reference, forcedRoutes } = tinyCase(join(fixtures, 'tiny'), name);
+    const { logits, gpu } = await logitsOf(layout, tokens, { device: 'everything', forcedRoutes });
+    expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
+    const { medianError, largestError } = compareLogits(logits, reference, tokens.length);
+    expect(medianError).toBeLessThan(0.02);
+    expect(largestError).toBeLessThan(0.065);
+  });
+
+  test.each(readdirSync(join(fixtures, 'decoders')).filter((name) => !name.includes('.')))(
+    "takes a whole step of %s under Metal's rules",
+    async (name) => {
+      useBackend(METAL);
+      const { layout } = await installCheckpoint(join(fixtures, 'decoders', name), { drives: 1 });
+      const prompt = range(24).map((index) => 3 + index);
+      const { logits, gpu } = await logitsOf(layout, prompt, { device: 'everything' });
+      expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
+      const expected = await logitsOf(layout, prompt, { device: 'cpu' });
+      expect(compareLogits(logits, expected.logits, prompt.length).medianError).toBeLessThan(0.01);
+    },
+  );
+
+  test.each([SHARED_MEMORY, CARD, METAL])(
     'decodes from the 8-bit trunk on %s while the budget takes it away and gives it back',
     async (backend) => {
       useBackend(backend);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export interface GpuFiles {
-  /** The program that compares the GPU with the CPU. */
+  /** The library that compares the GPU with the CPU. */
   check: string;
   module: string;
   backend: string;
@@ -24,7 +24,7 @@ export function gpuFiles(): GpuFiles {
   const usual = process.platform === 'darwin' ? 'libggml-metal.so' : 'libggml-vulkan.so';
   const other = process.env.TRIBUTARY_GPU_BACKEND;
   return {
-    check: join(GPU_FOLDER, 'check-gpu'),
+    check: join(GPU_FOLDER, 'check-gpu.so'),
     module: join(GPU_FOLDER, 'compute.so'),
     backend: join(GPU_FOLDER, other ?? usual),
     standIn: other !== undefined,

@@ -69,6 +69,18 @@ describe.skipIf(withoutGgml)('with a GPU', () => {
     expect((await generate(restarted.client)).stats).toMatchObject({ device: 'gpu' });
   });
 
+  test('a card that fails in mid-answer loses its sequences, and they are computed again', async () => {
+    // A step takes about 55 graphs, so this strikes in the second.
+    const { client } = await startWithCard('error 85');
+    const request = { model: 'tiny', input: { ids: [1, 2, 3, 4, 5] }, maxTokens: 12, limits: {} };
+    const answers = await Promise.all(
+      [1, 2].map((seed) => client.call('text.generate', { ...request, sampling: { seed } })),
+    );
+    expect(answers.map(({ ids }) => ids.length)).toEqual([12, 12]);
+    expect(Math.max(...answers.map(({ stats }) => stats.computedTokens))).toBe(10);
+    expect(await client.call('gpu.status')).toMatchObject({ state: 'failed' });
+  });
+
   test('after it crashes the process, the next one runs on the CPU and says why', async () => {
     const { home, stop } = await startWithCard('crash 30');
     await stop();

@@ -19,7 +19,7 @@ export function startServices(context: HostContext): Service<AllCalls> {
   const models = startModels(context, { system });
   const drives = startDrives(context);
   const text = startText(context, { models });
-  const gpu = startGpu(context);
+  const gpu = startGpu(context, () => system.settings());
   const engine = startEngine(context, { system, models, text, gpu });
   const monitor = startMonitor(context, { models, engine });
   const chat = startChat(context, { system, models, text, engine });

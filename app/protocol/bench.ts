@@ -21,6 +21,21 @@ const benchRequest = z.object({
 });
 export type BenchRequest = z.infer<typeof benchRequest>;
 
+/** The addon's `GpuCounters` describes these. */
+export const GPU_FIGURES = [
+  'wholeSteps',
+  'splitSteps',
+  'refusedSteps',
+  'submissions',
+  'valueWaits',
+  'copiedExpertBytes',
+  'uploadSeconds',
+  'computeSeconds',
+  'downloadSeconds',
+  'compileSeconds',
+  'waitSeconds',
+] as const;
+
 /** One timed stretch of work. */
 export interface BenchPhase {
   kind: 'decode' | 'prompt';
@@ -41,10 +56,7 @@ export interface BenchPhase {
   /** Seconds by activity. */
   time: Record<'dense' | 'experts' | 'attention' | 'expertWait' | 'trunkWait' | 'other', number>;
   /** The GPU works beside the CPU, so its seconds overlap those. */
-  gpu: Record<
-    'submissions' | 'uploadSeconds' | 'computeSeconds' | 'downloadSeconds' | 'waitSeconds',
-    number
-  >;
+  gpu: Record<(typeof GPU_FIGURES)[number], number>;
 }
 
 /** Holds no path or name of the user's, so it can be shared as it is. */

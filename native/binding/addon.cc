@@ -2,8 +2,10 @@
 #include "binding/pool_functions.h"
 #include "binding/read_layout.h"
 #include "binding/values.h"
+#include "gpu/check/check.h"
 #include "kernels/attention.h"
 #include "models/sequence_file.h"
+#include "support/paged_out.h"
 
 namespace {
 
@@ -30,11 +32,22 @@ Napi::Value footprint(const Napi::CallbackInfo& call) {
                                 {"loggedRowBytes", sizes.loggedRowBytes}});
 }
 
+Napi::Value pagedOut(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), pagedOutBytes());
+}
+
+Napi::Value checkGpu(const Napi::CallbackInfo& call) {
+  auto* check = reinterpret_cast<CheckGpu*>(loadSymbol(toText(call[0]), "tributaryCheckGpu"));
+  return Napi::Number::New(call.Env(), check(toList(call[1], toText)));
+}
+
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("instructionSet", instructionSet());
   exports.Set("numericsVersion", kNumericsVersion);
   exports.Set("Engine", defineEngine(env));
   exports.Set("footprint", Napi::Function::New(env, footprint));
+  exports.Set("pagedOutBytes", Napi::Function::New(env, pagedOut));
+  exports.Set("checkGpu", Napi::Function::New(env, checkGpu));
   exportPoolFunctions(env, exports);
   return exports;
 }

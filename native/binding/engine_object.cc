@@ -15,6 +15,8 @@ StepEntry toEntry(Napi::Value value) {
   return {toSize(entry["sequence"]), {tokens.begin(), tokens.end()}, toSize(entry["logitRows"])};
 }
 
+size_t toSizeOrZero(Napi::Value value) { return value.IsUndefined() ? 0 : toSize(value); }
+
 std::optional<GpuOptions> toGpuOptions(Napi::Value value) {
   if (value.IsNull()) return std::nullopt;
   const Napi::Object given = toObject(value);
@@ -22,7 +24,9 @@ std::optional<GpuOptions> toGpuOptions(Napi::Value value) {
                     .backend = toText(given["backend"]),
                     .bufferBytes = toSize(given["bufferBytes"]),
                     .patience = Seconds(toNumber(given["patienceSeconds"])),
-                    .everything = given.Get("everything").ToBoolean()};
+                    .keptTrunkBytes = toSizeOrZero(given["keptTrunkBytes"]),
+                    .everything = given.Get("everything").ToBoolean(),
+                    .expertsOnly = given.Get("expertsOnly").ToBoolean()};
 }
 
 std::vector<uint32_t> toExperts(Napi::Value value) {
@@ -34,6 +38,7 @@ EngineOptions toEngineOptions(Napi::Object given) {
   const Napi::Value guess = given["guessExperts"], routes = given["forcedRoutes"];
   EngineOptions options{toThreads(given["threads"]), guess.IsUndefined() || guess.ToBoolean()};
   options.roundTrunk = given.Get("roundTrunk").ToBoolean();
+  options.wireLimitBytes = toSizeOrZero(given["wireLimitBytes"]);
   if (!routes.IsUndefined()) options.forcedRoutes = toList(routes, toExperts);
   return options;
 }

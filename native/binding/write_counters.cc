@@ -16,13 +16,21 @@ Napi::Object secondsOf(Napi::Env env, const Tallies& tallies) {
 
 Napi::Object gpuOf(Napi::Env env, const Engine& engine) {
   const GpuTallies& tallies = engine.tallies().gpu;
-  Napi::Object gpu = toNumbers(env, {{"submissions", tallies.submissions.load()},
+  Napi::Object gpu = toNumbers(env, {{"wholeSteps", tallies.wholeSteps.load()},
+                                     {"splitSteps", tallies.splitSteps.load()},
+                                     {"refusedSteps", tallies.refusedSteps.load()},
+                                     {"lostSequences", tallies.lostSequences.load()},
+                                     {"submissions", tallies.submissions.load()},
+                                     {"valueWaits", tallies.valueWaits.load()},
+                                     {"copiedExpertBytes", tallies.copiedExpertBytes.load()},
                                      {"uploadSeconds", tallies.upload.seconds()},
                                      {"computeSeconds", tallies.compute.seconds()},
                                      {"downloadSeconds", tallies.download.seconds()},
+                                     {"compileSeconds", tallies.compile.seconds()},
                                      {"waitSeconds", tallies.wait.seconds()}});
-  if (const std::string failure = engine.gpuFailure(); !failure.empty())
-    gpu.Set("failure", failure);
+  const std::string failure = engine.placer().failure(), refusal = engine.placer().refusal();
+  if (!failure.empty()) gpu.Set("failure", failure);
+  if (!refusal.empty()) gpu.Set("refusal", refusal);
   return gpu;
 }
 
@@ -35,8 +43,10 @@ Napi::Object countersOf(Napi::Env env, Engine& engine) {
                                           {"expertReads", reads.expertReads.load()},
                                           {"guesses", reads.guesses.load()},
                                           {"guessesUsed", reads.guessesUsed.load()},
-                                          {"usefulBytes", reads.usefulBytes.load()}});
+                                          {"usefulBytes", reads.usefulBytes.load()},
+                                          {"wiredBytes", engine.wiring().wiredBytes()}});
   counters.Set("suspended", engine.reader().suspended());
+  counters.Set("wiringRefused", engine.wiring().refused());
   counters.Set("gpu", gpuOf(env, engine));
   counters.Set("seconds", secondsOf(env, tallies));
   counters.Set("memory", toNumbers(env, {{"trunk", reads.trunkMemory.load()},

@@ -5,25 +5,26 @@
 namespace tributary {
 namespace {
 
-constexpr double kCpuLimit = 1;
-
-// How many of 1,000 operations go to the GPU. Its first one also compiles a shader.
-size_t gpuTurns(double gpuPace, double cpuPace) {
-  Contest contest;
-  size_t turns = 0;
+// How many of 1,000 steps go each way. The first one also touches fresh memory.
+std::vector<size_t> turnsAt(const std::vector<double>& paces, const std::vector<double>& limits) {
+  Contest contest(limits);
+  std::vector<size_t> turns(paces.size());
   for (size_t i = 0; i < 1000; ++i) {
-    const bool onGpu = contest.gpuIsNext(kCpuLimit);
-    contest.record(onGpu, i == 0 ? 1e6 : onGpu ? gpuPace : cpuPace);
-    turns += onGpu;
+    const size_t way = contest.next();
+    contest.record(way, i == 0 ? 1e6 : paces[way]);
+    ++turns[way];
   }
   return turns;
 }
 
-TEST(Contest, NeverTriesACpuThatCannotWin) { EXPECT_EQ(gpuTurns(0.5, 2), 1000u); }
+TEST(Contest, NeverTriesAWayThatCannotWin) {
+  EXPECT_EQ(turnsAt({0.5, 2}, {0, 1}), (std::vector<size_t>{1000, 0}));
+}
 
-TEST(Contest, SettlesOnTheFasterDeviceAndGivesTheOtherRareRematches) {
-  EXPECT_EQ(gpuTurns(2, 3), 995u);
-  EXPECT_EQ(gpuTurns(3, 2), 5u);
+TEST(Contest, SettlesOnTheFastestWayAndGivesTheOthersRareRematches) {
+  EXPECT_EQ(turnsAt({2, 3}, {0, 1}), (std::vector<size_t>{995, 5}));
+  EXPECT_EQ(turnsAt({3, 2}, {0, 1}), (std::vector<size_t>{5, 995}));
+  EXPECT_EQ(turnsAt({4, 2, 3}, {0, 1, 1}), (std::vector<size_t>{3, 993, 4}));
 }
 
 }  // namespace

@@ -13,9 +13,9 @@ void* loadSymbol(const std::string& library, const char* symbol) {
   return address;
 }
 
-std::unique_ptr<Gpu> openGpu(const GpuOptions& options, ThreadPool& pool, GpuTallies& tallies) {
+std::unique_ptr<Gpu> openGpu(const GpuOptions& options, const GpuDependencies& dependencies) {
   auto* open = reinterpret_cast<OpenGpu*>(loadSymbol(options.module, "tributaryOpenGpu"));
-  return std::unique_ptr<Gpu>(open(options, pool, tallies));
+  return std::unique_ptr<Gpu>(open(options, dependencies));
 }
 
 }  // namespace tributary

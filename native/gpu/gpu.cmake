@@ -95,14 +95,19 @@ set_property(TARGET faulty-backend metal-stand-in APPEND PROPERTY
 target_compile_options(metal-stand-in PRIVATE -O1)
 
 sources_in(check_sources gpu/check)
-add_executable(check-gpu ${check_sources} testing/random_weights.cc)
-set_target_properties(check-gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${gpu_folder})
-target_link_libraries(check-gpu PRIVATE engine)
+list(FILTER check_sources EXCLUDE REGEX /main.cc$)
+add_ggml_module(check-gpu-library ${check_sources}
+  testing/memory_drives.cc testing/random_model.cc testing/random_weights.cc)
+set_target_properties(check-gpu-library PROPERTIES OUTPUT_NAME check-gpu)
+add_executable(check-gpu gpu/check/main.cc)
+set_target_properties(check-gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${gpu_folder}
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${beside_itself})
+target_link_libraries(check-gpu PRIVATE check-gpu-library)
 add_dependencies(gpu check-gpu)
 
 if(TRIBUTARY_TESTS AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB gpu_test_sources CONFIGURE_DEPENDS
-    gpu/*/*_test.cc gpu/testing/metal/*_test.cc testing/*.cc)
+    gpu/*/*_test.cc gpu/testing/metal/*_test.cc gpu/check/comparison.cc testing/*.cc)
   add_executable(gpu_tests EXCLUDE_FROM_ALL ${gpu_test_sources})
   target_compile_definitions(gpu_tests PRIVATE TRIBUTARY_GPU_FOLDER="${gpu_folder}"
     TRIBUTARY_TESTING_FOLDER="${CMAKE_SOURCE_DIR}/testing")

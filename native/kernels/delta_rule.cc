@@ -12,7 +12,6 @@ namespace {
 
 constexpr size_t kStrip = DeltaShape::kStripColumns;
 constexpr size_t kStripVectors = kStrip / kLanes;
-constexpr float kUnitEpsilon = 1e-6f;
 
 // Convolves the history with the newest projection, which then joins the history.
 void convolve(Rows taps, float* history, const float* newest, float* output) {

@@ -9,6 +9,9 @@
 
 namespace tributary {
 
+// Added to a query's or a key's squared length before it is scaled by it.
+inline constexpr float kUnitEpsilon = 1e-6f;
+
 struct DeltaShape {
   // The state matrix is kept in strips of this many value columns, each of which fits the L1 cache.
   static constexpr size_t kStripColumns = 32;

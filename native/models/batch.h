@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compute/compute.h"
+#include "compute/device.h"
 #include "models/sequence.h"
 
 namespace tributary {
@@ -21,17 +21,25 @@ struct Span {
   Rows of(Rows all) const { return all.slice(firstRow, rows); }
 };
 
+// The accepted rows of a span's log, and the whole states before and after them.
+struct AcceptedLog {
+  Rows rows;
+  const float* state;
+  float* nextState;
+};
+
 // The rows of a step, sequence after sequence.
 struct Batch {
   std::vector<Span> spans;
   Rows residual;
 
   // Drops a span and closes the gap in `residual`.
-  void remove(size_t span);
+  void remove(Device& device, size_t span);
 
   // Appends the rows' entries to one layer's part of each sequence's cache, and lists what each
   // sequence's `heads` attend to.
-  std::vector<Attention> cacheEntries(size_t cachedLayer, Rows entries, Rows heads) const;
+  std::vector<Attention> cacheEntries(Device& device, size_t cachedLayer, Rows entries,
+                                      Rows heads) const;
 };
 
 }  // namespace tributary

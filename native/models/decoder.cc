@@ -37,10 +37,10 @@ void Decoder::addLayer(const LayerLayout& stored) {
 
 FloatCounts Decoder::floatCounts(const DecoderArchitecture& a) {
   const Scratch moe = Router::scratch(a.hidden, a.experts)
-                          .larger(RoutedExperts::scratch(a.chosenExperts, a.hidden, a.expertWidth));
+                          .max(RoutedExperts::scratch(a.chosenExperts, a.hidden, a.expertWidth));
   Scratch work = GroupedAttention::scratch(a);
   for (size_t layer = 0; layer < a.layers; ++layer) {
-    work = work.larger(a.isMoe(layer) ? moe : Mlp::scratch(a.hidden, a.denseWidth));
+    work = work.max(a.isMoe(layer) ? moe : Mlp::scratch(a.hidden, a.denseWidth));
   }
   return {.state = 0,
           .cachedPerToken = a.layers * GroupedAttention::entryFloats(a),
@@ -49,57 +49,44 @@ FloatCounts Decoder::floatCounts(const DecoderArchitecture& a) {
 }
 
 void Decoder::runLayer(size_t index, Batch& batch) {
-  if (index == 0) prepareRows(batch);
   const Arena::Scope scope(runtime_.arena);
   const DecoderArchitecture& a = architecture_;
   const Layer& layer = layers_[index];
+  Device& device = *runtime_.device;
   const Rows stream = batch.residual.columns(0, a.hidden);
   const Rows rows = runtime_.arena.rows(stream.count, a.hidden);
 
   if (layer.router && layer.router->worthGuessing()) {
-    runtime_.normalize(rows, stream, layer.feedForwardNorm, a.epsilon);
+    device.normalize(rows, stream, layer.feedForwardNorm, a.epsilon);
     layer.router->guess(rows);
   }
 
-  runtime_.normalize(rows, stream, layer.attentionNorm, a.epsilon);
+  device.normalize(rows, stream, layer.attentionNorm, a.epsilon);
   layer.attention.run(batch, rows, batch.residual.columns(a.hidden, a.headWidth));
-  addToStream(stream, rows);
+  device.addScaled(stream, rows, a.residualScale);
 
-  runtime_.normalize(rows, stream, layer.feedForwardNorm, a.epsilon);
+  device.normalize(rows, stream, layer.feedForwardNorm, a.epsilon);
   layer.dense ? layer.dense->run(rows, rows) : layer.routed->run(layer.router->route(rows), rows);
-  addToStream(stream, rows);
+  device.addScaled(stream, rows, a.residualScale);
 }
 
 void Decoder::computeLogits(Rows residual, Rows logits) {
   const Rows stream = residual.columns(0, architecture_.hidden);
-  runtime_.normalize(stream, stream, outputNorm_, architecture_.epsilon);
+  runtime_.device->normalize(stream, stream, outputNorm_, architecture_.epsilon);
   runtime_.multiply(head_, stream, logits);
-  runtime_.pool.forEach(logits.count,
-                        [&](size_t row) { scale(logits[row], architecture_.logitScale); });
+  runtime_.device->scale(logits, architecture_.logitScale);
 }
 
-void Decoder::prepareRows(const Batch& batch) const {
+void Decoder::prepareRow(Values row, size_t position) const {
   const DecoderArchitecture& a = architecture_;
   const size_t pairs = a.ropeFrequencies.size();
-  for (const Span& span : batch.spans) {
-    runtime_.pool.forEach(span.rows, [&](size_t row) {
-      const Values residual = span.of(batch.residual)[row];
-      scale(residual.first(a.hidden), a.embeddingScale);
-      for (size_t pair = 0; pair < pairs; ++pair) {
-        // The models were trained with the angle rounded to float32.
-        const double angle =
-            static_cast<float>(span.sequence->length() + row) * a.ropeFrequencies[pair];
-        residual[a.hidden + pair] = std::cos(angle);
-        residual[a.hidden + pairs + pair] = std::sin(angle);
-      }
-    });
+  scale(row.first(a.hidden), a.embeddingScale);
+  for (size_t pair = 0; pair < pairs; ++pair) {
+    // The models were trained with the angle rounded to float32.
+    const double angle = static_cast<float>(position) * a.ropeFrequencies[pair];
+    row[a.hidden + pair] = std::cos(angle);
+    row[a.hidden + pairs + pair] = std::sin(angle);
   }
-}
-
-void Decoder::addToStream(Rows stream, Rows rows) const {
-  runtime_.pool.forEach(rows.count, [&](size_t row) {
-    addScaled(stream[row], rows[row], architecture_.residualScale);
-  });
 }
 
 }  // namespace tributary

@@ -18,6 +18,8 @@ class Decoder : public Model {
   static FloatCounts floatCounts(const DecoderArchitecture& architecture);
 
   size_t residualWidth() const override { return architecture_.hidden + architecture_.headWidth; }
+  size_t preparedWidth() const override { return residualWidth(); }
+  void prepareRow(Values row, size_t position) const override;
   void runLayer(size_t layer, Batch& batch) override;
   void computeLogits(Rows residual, Rows logits) override;
 
@@ -31,8 +33,6 @@ class Decoder : public Model {
   };
 
   void addLayer(const LayerLayout& stored);
-  void prepareRows(const Batch& batch) const;
-  void addToStream(Rows stream, Rows rows) const;
 
   const DecoderArchitecture architecture_;
   const Runtime& runtime_;

@@ -34,27 +34,23 @@ void GroupedAttention::run(Batch& batch, Rows rows, Rows turns) const {
   const Rows keys = entries.columns(0, key_.rows);
   runtime_.multiply(key_, rows, keys);
   runtime_.multiply(value_, rows, entries.columns(keys.width, value_.rows));
-  runtime_.pool.forEach(rows.count, [&](size_t row) {
-    position(heads[row], queryNorm_, turns[row]);
-    position(keys[row], keyNorm_, turns[row]);
-  });
-  runtime_.attend(batch.cacheEntries(index_, entries, heads), {.heads = a.heads,
-                                                               .keyHeads = a.kvHeads,
-                                                               .keyWidth = a.headWidth,
-                                                               .valueWidth = a.headWidth,
-                                                               .entryWidth = entries.width,
-                                                               .valueOffset = keys.width,
-                                                               .scale = a.attentionScale});
+  position(heads, queryNorm_, turns);
+  position(keys, keyNorm_, turns);
+  runtime_.attend(batch.cacheEntries(*runtime_.device, index_, entries, heads),
+                  {.heads = a.heads,
+                   .keyHeads = a.kvHeads,
+                   .keyWidth = a.headWidth,
+                   .valueWidth = a.headWidth,
+                   .entryWidth = entries.width,
+                   .valueOffset = keys.width,
+                   .scale = a.attentionScale});
   runtime_.multiply(output_, heads, rows);
 }
 
-void GroupedAttention::position(Values heads, ConstValues norm, ConstValues turn) const {
-  const size_t width = architecture_.headWidth;
-  for (size_t first = 0; first < heads.size(); first += width) {
-    const Values head = heads.subspan(first, width);
-    if (!norm.empty()) rmsNorm(head, head, norm, architecture_.epsilon);
-    rotate(head, turn.first(width / 2), turn.last(width / 2));
-  }
+void GroupedAttention::position(Rows rows, ConstValues norm, Rows turns) const {
+  const PerHead heads = PerHead::across(rows, architecture_.headWidth);
+  if (!norm.empty()) runtime_.device->normalize(heads, heads, norm, architecture_.epsilon);
+  runtime_.device->rotate(heads, turns);
 }
 
 }  // namespace tributary

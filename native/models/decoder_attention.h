@@ -20,7 +20,7 @@ class GroupedAttention {
   void run(Batch& batch, Rows rows, Rows turns) const;
 
  private:
-  void position(Values heads, ConstValues norm, ConstValues turn) const;
+  void position(Rows rows, ConstValues norm, Rows turns) const;
 
   const DecoderArchitecture& architecture_;
   const Runtime& runtime_;

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "compute/cpu_compute.h"
-#include "gpu/faster_device.h"
+#include "compute/cpu_device.h"
+#include "gpu/placer.h"
 #include "models/model.h"
 #include "storage/embedding.h"
 
@@ -21,6 +21,7 @@ struct EngineOptions {
   size_t threads = 1;
   bool guessExperts = true;
   bool roundTrunk = false;
+  size_t wireLimitBytes = 0;
   std::vector<std::vector<uint32_t>> forcedRoutes = {};
 };
 
@@ -73,18 +74,21 @@ struct Tallies {
 class Engine {
  public:
   Engine(ModelLayout layout, std::unique_ptr<DriveFiles> files, EngineOptions options);
+  ~Engine();
 
   // For any thread.
   BlobReader& reader() { return reader_; }
   const Tallies& tallies() const { return tallies_; }
   const WeightSizes& weightSizes() const { return weightSizes_; }
-  std::string gpuFailure() const { return compute_.failure(); }
+  Placer::RowMultiplies rowMultiplies() const;
+  const Placer& placer() const { return placer_; }
+  const Wiring& wiring() const { return wiring_; }
   // Stops this step and all later ones.
   void abort() { aborted_ = true; }
 
   void setBudget(const WeightBudget& budget);
   void setThreads(size_t threads) { pool_.resize(threads); }
-  void setGpu(const std::optional<GpuOptions>& options) { compute_.setGpu(options); }
+  void setGpu(const std::optional<GpuOptions>& options);
 
   void create(SequenceId sequence);
   void fork(SequenceId source, SequenceId sequence);
@@ -97,16 +101,27 @@ class Engine {
   void commit(std::span<const size_t> accepted);
 
  private:
+  // Only `held` gives one that is lost.
+  Sequence& held(SequenceId sequence);
   Sequence& find(SequenceId sequence);
   void add(SequenceId id, Sequence sequence);
+  void moveSequence(const Sequence& sequence, Placement placement);
+  bool dropFailedGpu();
+
+  // In engine_step.cc.
   void check(const StepRequest& request);
   void checkForcedRoutes(size_t rows) const;
   StepResult attempt(const StepRequest& request, const std::function<void(size_t)>& onLayer);
+  void prepareDevices(size_t workBytes);
   void beginBatch(const StepRequest& request);
+  void embed(std::span<const int32_t> tokens);
+  void runLayers(const std::function<void(size_t)>& onLayer);
   bool isStopped(size_t entry) const { return aborted_ || request_->stopped[entry]; }
   bool allStopped() const;
   void dropStopped();
   void computeLogits(StepResult& result);
+  void replayLogs(std::span<const size_t> accepted);
+  void settleGpu();
   void endBatch();
 
   const ModelLayout layout_;
@@ -118,22 +133,23 @@ class Engine {
 
   std::unique_ptr<DriveFiles> files_;
   BlobReader reader_;
+  Wiring wiring_;
   Trunk trunk_;
   ExpertCache experts_;
   Embedding embedding_;
   ThreadPool pool_;
   Arena arena_;
-  CpuCompute cpu_;
-  FasterDevice compute_;
+  CpuDevice cpu_;
+  Placer placer_;
   Runtime runtime_;
   std::unique_ptr<Model> model_;
   WeightSizes weightSizes_;
-  size_t residentTrunkBytes_ = 0;
 
   std::unordered_map<SequenceId, Sequence> sequences_;
   const StepRequest* request_ = nullptr;
   // The last step's rows, until they are committed or the next step begins.
   Batch batch_;
+  Placement placement_ = Placement::cpu;
 };
 
 }  // namespace tributary

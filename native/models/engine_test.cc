@@ -127,6 +127,29 @@ TEST(Engine, StaysWithinItsBudgetAndGivesMemoryBack) {
   EXPECT_EQ(tallies.sequenceMemory, 0u);
 }
 
+TEST(Engine, WiresItsWeightsUntilThatIsRefused) {
+  constexpr size_t kLimit = 300'000;
+  EngineRig rig(smallKimi(), {.engine = {.wireLimitBytes = kLimit}});
+  const Wiring& wiring = rig.engine.wiring();
+  rig.feed(0, {4});
+  EXPECT_TRUE(wiring.refused());
+  EXPECT_GT(wiring.wiredBytes(), kLimit - 2 * kAlignment);
+  EXPECT_LE(wiring.wiredBytes(), kLimit);
+
+  rig.engine.setBudget({200'000, 0, 0, 0});
+  rig.feed(0, {5});
+  EXPECT_FALSE(wiring.refused());
+  EXPECT_GT(wiring.wiredBytes(), 200'000 - 2 * kAlignment);
+}
+
+TEST(Engine, ReadsAChunkOfTheEmbeddingOnceForAllItsTokens) {
+  EngineRig rig(smallKimi());
+  rig.feed(0, Tokens(40, 4));
+  const size_t before = rig.engine.tallies().reads.usefulBytes;
+  rig.feed(1, Tokens(40, 4));
+  EXPECT_EQ(rig.engine.tallies().reads.usefulBytes - before, kAlignment);
+}
+
 TEST(Engine, RefusesADamagedOrForeignState) {
   const TemporaryFile file;
   EngineRig rig(smallKimi());

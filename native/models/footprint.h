@@ -24,7 +24,7 @@ struct Scratch {
   size_t perStep = 0;
 
   // For parts that run one after another.
-  Scratch larger(Scratch other) const {
+  Scratch max(Scratch other) const {
     return {std::max(perRow, other.perRow), std::max(perStep, other.perStep)};
   }
   Scratch plusRow(size_t floats) const { return {perRow + floats, perStep}; }

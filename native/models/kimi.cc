@@ -52,8 +52,8 @@ FloatCounts Kimi::floatCounts(const KimiArchitecture& a) {
       floats.cachedPerToken += MlaLayer::entryFloats(a);
     }
     floats.work =
-        floats.work.larger(a.isKda(layer) ? KdaLayer::scratch(a) : MlaLayer::scratch(a))
-            .larger(a.isMoe(layer) ? LatentMoe::scratch(a) : Mlp::scratch(a.hidden, a.denseWidth));
+        floats.work.max(a.isKda(layer) ? KdaLayer::scratch(a) : MlaLayer::scratch(a))
+            .max(a.isMoe(layer) ? LatentMoe::scratch(a) : Mlp::scratch(a.hidden, a.denseWidth));
   }
   floats.work = floats.work.plusRow(residualFloats(a) + a.hidden);
   return floats;
@@ -64,7 +64,8 @@ size_t Kimi::residualWidth() const { return residualFloats(architecture_); }
 void Kimi::runLayer(size_t index, Batch& batch) {
   const Arena::Scope scope(runtime_.arena);
   const Layer& layer = layers_[index];
-  const Rows residual = batch.residual;
+  Device& device = *runtime_.device;
+  const Rows residual = batch.residual, sum = residual.columns(0, architecture_.hidden);
   const Rows rows = runtime_.arena.rows(residual.count, architecture_.hidden);
 
   // The drives would idle through attention, so the router has a look at the sums before it.
@@ -74,13 +75,18 @@ void Kimi::runLayer(size_t index, Batch& batch) {
   }
 
   mix(layer.attentionMix, residual, blocksBefore(index), rows);
-  if (index % architecture_.residualBlock == 0) closeBlock(residual, blocksBefore(index));
   layer.kda ? layer.kda->run(batch, rows) : layer.mla->run(batch, rows);
-  addToSum(residual, rows);
+  if (index % architecture_.residualBlock == 0) {
+    // The running sum joins the finished blocks, and a new one begins.
+    device.copy(residual.columns(blocksBefore(index + 1) * sum.width, sum.width), sum);
+    device.copy(sum, rows);
+  } else {
+    device.addScaled(sum, rows, 1);
+  }
 
   mix(layer.feedForwardMix, residual, blocksBefore(index + 1), rows);
   layer.moe ? layer.moe->run(rows) : layer.dense->run(rows, rows);
-  addToSum(residual, rows);
+  device.addScaled(sum, rows, 1);
 }
 
 void Kimi::computeLogits(Rows residual, Rows logits) {
@@ -90,45 +96,19 @@ void Kimi::computeLogits(Rows residual, Rows logits) {
   runtime_.multiply(head_, rows, logits);
 }
 
-void Kimi::replayLog(const Span& span, size_t rows) {
-  const ScopedTimer timer(runtime_.times.attention);
-  float* state = span.sequence->stateForWriting();
+void Kimi::replay(std::span<const AcceptedLog> logs) {
   for (const Layer& layer : layers_) {
-    if (layer.kda) layer.kda->replayLog(span, rows, state);
+    if (layer.kda) layer.kda->replay(logs);
   }
 }
 
 void Kimi::mix(const Mix& weights, Rows residual, size_t blocks, Rows output) const {
   const size_t hidden = architecture_.hidden;
-  const float epsilon = architecture_.epsilon;
   std::vector<float> scorer(weights.scoreProjection.begin(), weights.scoreProjection.end());
   multiplyEach(scorer, weights.scoreNorm);
-
-  runtime_.pool.forEach(residual.count, [&](size_t row) {
-    const Rows sums{residual[row].data(), 1 + blocks, hidden, hidden};
-    std::vector<float> shares(sums.count);
-    for (size_t i = 0; i < sums.count; ++i) {
-      shares[i] = dot(scorer, sums[i]) * inverseRms(sums[i], epsilon);
-    }
-    applySoftmax(shares);
-    std::ranges::fill(output[row], 0.0f);
-    for (size_t i = 0; i < sums.count; ++i) addScaled(output[row], sums[i], shares[i]);
-    rmsNorm(output[row], output[row], weights.norm, epsilon);
-  });
-}
-
-void Kimi::closeBlock(Rows residual, size_t block) const {
-  const size_t hidden = architecture_.hidden;
-  runtime_.pool.forEach(residual.count, [&](size_t row) {
-    const Values sum = residual[row].first(hidden);
-    std::ranges::copy(sum, &residual[row][(1 + block) * hidden]);
-    std::ranges::fill(sum, 0.0f);
-  });
-}
-
-void Kimi::addToSum(Rows residual, Rows rows) const {
-  runtime_.pool.forEach(
-      rows.count, [&](size_t row) { addScaled(residual[row].first(rows.width), rows[row], 1); });
+  const PerHead sums = PerHead::across(residual.columns(0, (1 + blocks) * hidden), hidden);
+  runtime_.device->mix(output, sums, scorer, architecture_.epsilon);
+  runtime_.device->normalize(output, output, weights.norm, architecture_.epsilon);
 }
 
 }  // namespace tributary

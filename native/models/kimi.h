@@ -18,9 +18,10 @@ class Kimi : public Model {
   static FloatCounts floatCounts(const KimiArchitecture& architecture);
 
   size_t residualWidth() const override;
+  size_t preparedWidth() const override { return architecture_.hidden; }
   void runLayer(size_t layer, Batch& batch) override;
   void computeLogits(Rows residual, Rows logits) override;
-  void replayLog(const Span& span, size_t rows) override;
+  void replay(std::span<const AcceptedLog> logs) override;
 
  private:
   // How one sublayer weighs the sums, and the norm that follows.
@@ -38,8 +39,6 @@ class Kimi : public Model {
   Mix addMix(const LayerLayout& layer, const std::string& mix, const std::string& norm) const;
   size_t blocksBefore(size_t layer) const { return divideUp(layer, architecture_.residualBlock); }
   void mix(const Mix& weights, Rows residual, size_t blocks, Rows output) const;
-  void closeBlock(Rows residual, size_t block) const;
-  void addToSum(Rows residual, Rows rows) const;
 
   const KimiArchitecture architecture_;
   const Runtime& runtime_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/delta_rule.h"
 #include "models/model.h"
 
 namespace tributary {
@@ -18,22 +17,23 @@ class KdaLayer {
 
   // Replaces `rows` with the layer's output.
   void run(Batch& batch, Rows rows) const;
-  void replayLog(const Span& span, size_t rows, float* state) const;
+  void replay(std::span<const AcceptedLog> logs) const;
 
  private:
-  Rows logOf(const Span& span) const;
-  size_t stateOffset(size_t head) const { return (index_ * heads_ + head) * shape_.stateFloats(); }
-  void runHead(size_t head, Rows inputs, float* state, Rows outputs) const;
-  void advanceHead(const Span& span, size_t head, Rows inputs, Rows outputs, Rows gates) const;
+  // This layer's part of a whole log, or of a whole state.
+  Rows ownLog(Rows log) const;
+  template <class Float>
+  Float* ownState(Float* state) const {
+    return state ? state + index_ * stateFloats(architecture_) : nullptr;
+  }
 
   const KimiArchitecture& architecture_;
   const Runtime& runtime_;
-  size_t index_, heads_;
-  DeltaShape shape_;
+  size_t index_;
   std::array<TrunkMatrix, 3> projections_;
   TrunkMatrix decayDown_, decayUp_, strength_, gate_, output_;
-  std::array<Values, 3> convolutions_;
-  ConstValues logDecayRates_, decayBias_, outputNorm_;
+  DeltaWeights rule_;
+  ConstValues outputNorm_;
 };
 
 }  // namespace tributary

@@ -41,23 +41,16 @@ Scratch MlaLayer::scratch(const KimiArchitecture& a) {
 
 // Each head's query, in the cache's own terms: the part that meets the latent, then the shared
 // part.
-void MlaLayer::projectQueries(Rows rows, Rows heads) const {
+void MlaLayer::projectQueries(Rows rows, PerHead heads) const {
   const Arena::Scope scope(runtime_.arena);
   const KimiArchitecture& a = architecture_;
   const Rows code = runtime_.project(queryDown_, rows);
-  runtime_.normalize(code, code, queryNorm_, kInnerEpsilon);
-  const Rows queries = runtime_.project(queryUp_, code);
-
-  const size_t queryWidth = a.nopeWidth + a.ropeWidth;
-  runtime_.multiplyHeads(keyUp_, {queries.columns(0, a.nopeWidth), queryWidth},
-                         {heads.columns(0, a.kvRank), entryFloats(a)});
-  const PerHead from{queries.columns(a.nopeWidth, a.ropeWidth), queryWidth};
-  const PerHead to{heads.columns(a.kvRank, a.ropeWidth), entryFloats(a)};
-  runtime_.pool.forEach(rows.count, [&](size_t row) {
-    for (size_t head = 0; head < a.mlaHeads; ++head) {
-      std::ranges::copy(from[head][row], to[head][row].begin());
-    }
-  });
+  runtime_.device->normalize(code, code, queryNorm_, kInnerEpsilon);
+  const PerHead queries =
+      PerHead::across(runtime_.project(queryUp_, code), a.nopeWidth + a.ropeWidth);
+  runtime_.multiply(keyUp_, queries.columns(0, a.nopeWidth), heads.columns(0, a.kvRank));
+  runtime_.device->copy(heads.columns(a.kvRank, a.ropeWidth),
+                        queries.columns(a.nopeWidth, a.ropeWidth));
 }
 
 void MlaLayer::run(Batch& batch, Rows rows) const {
@@ -65,11 +58,11 @@ void MlaLayer::run(Batch& batch, Rows rows) const {
   const KimiArchitecture& a = architecture_;
   const size_t entryWidth = entryFloats(a);
   const Rows heads = runtime_.arena.rows(rows.count, a.mlaHeads * entryWidth);
-  projectQueries(rows, heads);
+  projectQueries(rows, PerHead::across(heads, entryWidth));
 
   const Rows entries = runtime_.project(entry_, rows), latents = entries.columns(0, a.kvRank);
-  runtime_.normalize(latents, latents, latentNorm_, kInnerEpsilon);
-  runtime_.attend(batch.cacheEntries(index_, entries, heads),
+  runtime_.device->normalize(latents, latents, latentNorm_, kInnerEpsilon);
+  runtime_.attend(batch.cacheEntries(*runtime_.device, index_, entries, heads),
                   {.heads = a.mlaHeads,
                    .keyHeads = 1,
                    .keyWidth = entryWidth,
@@ -79,10 +72,9 @@ void MlaLayer::run(Batch& batch, Rows rows) const {
                    .scale = 1 / std::sqrt(static_cast<float>(a.nopeWidth + a.ropeWidth))});
 
   const Rows values = runtime_.arena.rows(rows.count, a.mlaHeads * a.valueWidth);
-  runtime_.multiplyHeads(valueUp_, {heads.columns(0, a.kvRank), entryWidth},
-                         {values.columns(0, a.valueWidth), a.valueWidth});
-  const Rows gates = runtime_.project(gate_, rows);
-  runtime_.pool.forEach(rows.count, [&](size_t row) { gateBySigmoid(values[row], gates[row]); });
+  runtime_.multiply(valueUp_, PerHead::across(heads, entryWidth).columns(0, a.kvRank),
+                    PerHead::across(values, a.valueWidth));
+  runtime_.device->gateBySigmoid(values, runtime_.project(gate_, rows));
   runtime_.multiply(output_, values, rows);
 }
 

@@ -20,7 +20,7 @@ class MlaLayer {
   void run(Batch& batch, Rows rows) const;
 
  private:
-  void projectQueries(Rows rows, Rows heads) const;
+  void projectQueries(Rows rows, PerHead heads) const;
 
   const KimiArchitecture& architecture_;
   const Runtime& runtime_;

@@ -27,9 +27,9 @@ LatentMoe::LatentMoe(const KimiArchitecture& a, const Runtime& runtime, const La
 
 Scratch LatentMoe::scratch(const KimiArchitecture& a) {
   return Router::scratch(a.hidden, a.experts)
-      .larger(Mlp::scratch(a.hidden, a.sharedWidth))
-      .larger(RoutedExperts::scratch(a.chosenExperts, a.latentWidth, a.expertWidth))
-      .larger({a.hidden + stagedWidth(a.latentWidth)})
+      .max(Mlp::scratch(a.hidden, a.sharedWidth))
+      .max(RoutedExperts::scratch(a.chosenExperts, a.latentWidth, a.expertWidth))
+      .max({a.hidden + stagedWidth(a.latentWidth)})
       .plusRow(a.latentWidth);
 }
 
@@ -39,11 +39,11 @@ void LatentMoe::run(Rows rows) const {
   // These two run while the drives fetch the routed experts.
   const Rows latents = runtime_.project(toLatent_, rows);
   shared_.run(rows, rows);
+  runtime_.device->dispatch();
 
   routed_.run(routes, latents);
-  runtime_.normalize(latents, latents, latentNorm_, epsilon_);
-  const Rows routed = runtime_.project(fromLatent_, latents);
-  runtime_.pool.forEach(rows.count, [&](size_t row) { addScaled(rows[row], routed[row], 1); });
+  runtime_.device->normalize(latents, latents, latentNorm_, epsilon_);
+  runtime_.device->addScaled(rows, runtime_.project(fromLatent_, latents), 1);
 }
 
 }  // namespace tributary

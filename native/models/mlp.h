@@ -25,8 +25,7 @@ class Mlp {
   void run(Rows input, Rows output) const {
     const Arena::Scope scope(runtime_.arena);
     const Rows gates = runtime_.project(gate_, input), ups = runtime_.project(up_, input);
-    runtime_.pool.forEach(input.count,
-                          [&](size_t row) { activate(gates[row], ups[row], activation_); });
+    runtime_.device->activate(gates, ups, activation_);
     runtime_.multiply(down_, gates, output);
   }
 

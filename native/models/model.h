@@ -14,12 +14,15 @@ class Model {
   virtual ~Model() = default;
 
   virtual size_t residualWidth() const = 0;
+  // The leading part of a residual row that the host writes: the embedding, which is there already,
+  // and whatever `prepareRow` adds to it.
+  virtual size_t preparedWidth() const = 0;
+  virtual void prepareRow(Values /*row*/, size_t /*position*/) const {}
   // Changes nothing in a sequence but the room reserved past its end.
   virtual void runLayer(size_t layer, Batch& batch) = 0;
   // Uses up the rows of `residual`.
   virtual void computeLogits(Rows residual, Rows logits) = 0;
-  // Applies the first rows of a span's log to its sequence.
-  virtual void replayLog(const Span&, size_t /*rows*/) {}
+  virtual void replay(std::span<const AcceptedLog>) {}
 };
 
 // `layers` has one more than the model, for the weights outside them. Throws if they don't match.

@@ -11,15 +11,18 @@ namespace {
 // Gives each (row, expert) pair a place, with an expert's pairs side by side.
 struct Places {
   Places(const Routes& routes, size_t experts)
-      : starts(experts + 1), ofPair(routes.experts.size()) {
+      : starts(experts + 1), ofPair(routes.experts.size()), rowAt(ofPair.size()) {
     for (uint32_t id : routes.experts) ++starts[id + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<size_t> next = starts;
-    for (size_t pair = 0; pair < ofPair.size(); ++pair) ofPair[pair] = next[routes.experts[pair]]++;
+    for (size_t pair = 0; pair < ofPair.size(); ++pair) {
+      ofPair[pair] = next[routes.experts[pair]]++;
+      rowAt[ofPair[pair]] = pair / routes.ranks;
+    }
   }
 
   std::vector<size_t> starts;
-  std::vector<size_t> ofPair;
+  std::vector<uint32_t> ofPair, rowAt;
 };
 
 }  // namespace
@@ -34,38 +37,32 @@ void RoutedExperts::run(const Routes& routes, Rows rows) const {
   const size_t ranks = routes.ranks;
   const Places places(routes, layout_.count);
   const Rows pairs = runtime_.arena.rows(rows.count * ranks, rows.width);
-  runtime_.pool.forEach(rows.count, [&](size_t row) {
-    for (size_t pair = row * ranks; pair < (row + 1) * ranks; ++pair) {
-      std::ranges::copy(rows[row], pairs[places.ofPair[pair]].begin());
-    }
-  });
+  Device &device = *runtime_.device, &expertDevice = *runtime_.expertDevice;
+  device.gather(pairs, rows, places.rowAt);
 
-  runtime_.experts.deliver([&](std::span<const LoadedExpert> loaded) {
+  const auto consume = [&](std::span<const LoadedExpert> loaded) {
     const ScopedTimer timer(runtime_.times.experts);
     std::vector<FeedForward> networks;
     size_t gathered = 0;
-    for (const auto [id, bytes] : loaded) {
+    for (const auto [id, memory] : loaded) {
       const Rows own = pairs.slice(places.starts[id], places.starts[id + 1] - places.starts[id]);
       // No more pairs at once than `scratch` allows for.
       if (gathered + own.count > rows.count + ranks) {
-        runtime_.compute.feedForward(networks, activation_);
+        expertDevice.feedForward(networks, activation_);
         networks.clear();
         gathered = 0;
       }
-      networks.push_back(
-          {layout_.gate.view(bytes), layout_.up.view(bytes), layout_.down.view(bytes), own});
+      const std::byte* bytes = memory->data();
+      networks.push_back({memory, layout_.gate.view(bytes), layout_.up.view(bytes),
+                          layout_.down.view(bytes), own});
       gathered += own.count;
     }
-    runtime_.compute.feedForward(networks, activation_);
-  });
-
-  runtime_.pool.forEach(rows.count, [&](size_t row) {
-    std::vector<size_t> byId(ranks);
-    std::iota(byId.begin(), byId.end(), row * ranks);
-    std::ranges::sort(byId, {}, [&](size_t pair) { return routes.experts[pair]; });
-    std::ranges::fill(rows[row], 0.0f);
-    for (size_t pair : byId) addScaled(rows[row], pairs[places.ofPair[pair]], routes.weights[pair]);
-  });
+    expertDevice.feedForward(networks, activation_);
+    return expertDevice.dispatch();
+  };
+  // Where the two devices differ they share memory, so the wait for it is one for the results too.
+  runtime_.experts.deliver(consume, expertDevice.feedForwardGroup());
+  device.combine(rows, pairs, places.ofPair, routes.weights);
 }
 
 }  // namespace tributary

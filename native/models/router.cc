@@ -28,24 +28,28 @@ Scratch Router::scratch(size_t hidden, size_t experts) { return {experts + stage
 
 Routes Router::choose(Rows input) const {
   const Arena::Scope scope(runtime_.arena);
-  const Rows scores = runtime_.project(gate_, input);
-  const size_t ranks = rule_.ranks;
-  Routes routes{ranks, std::vector<uint32_t>(input.count * ranks),
-                std::vector<float>(input.count * ranks)};
-  runtime_.pool.forEach(input.count, [&](size_t row) {
-    (rule_.scores == RouterRule::Scores::sigmoid ? applySigmoid : applySoftmax)(scores[row]);
-    const auto experts = std::span(routes.experts).subspan(row * ranks, ranks);
-    const auto weights = std::span(routes.weights).subspan(row * ranks, ranks);
-    if (runtime_.forcedRoutes.empty()) {
-      chooseBest(scores[row], rule_.bias, experts);
-    } else {
-      std::copy_n(&runtime_.forcedRoutes[layer_][row * ranks], ranks, experts.begin());
-    }
-    std::ranges::transform(experts, weights.begin(), [&](uint32_t id) { return scores[row][id]; });
-    const float total = std::accumulate(weights.begin(), weights.end(), 0.0f);
-    scale(weights, rule_.renormalize ? rule_.scale / (total + kRenormalizingEpsilon) : rule_.scale);
+  const size_t pairs = input.count * rule_.ranks;
+  Routes routes{rule_.ranks, std::vector<uint32_t>(pairs), std::vector<float>(pairs)};
+  runtime_.device->read(runtime_.project(gate_, input), [&](Rows scores, size_t first) {
+    runtime_.pool.forEach(scores.count,
+                          [&](size_t row) { chooseFor(first + row, scores[row], routes); });
   });
   return routes;
+}
+
+void Router::chooseFor(size_t row, Values scores, Routes& routes) const {
+  const size_t ranks = rule_.ranks;
+  (rule_.scores == RouterRule::Scores::sigmoid ? applySigmoid : applySoftmax)(scores);
+  const auto experts = std::span(routes.experts).subspan(row * ranks, ranks);
+  const auto weights = std::span(routes.weights).subspan(row * ranks, ranks);
+  if (runtime_.forcedRoutes.empty()) {
+    chooseBest(scores, rule_.bias, experts);
+  } else {
+    std::copy_n(&runtime_.forcedRoutes[layer_][row * ranks], ranks, experts.begin());
+  }
+  std::ranges::transform(experts, weights.begin(), [&](uint32_t id) { return scores[id]; });
+  const float total = std::accumulate(weights.begin(), weights.end(), 0.0f);
+  scale(weights, rule_.renormalize ? rule_.scale / (total + kRenormalizingEpsilon) : rule_.scale);
 }
 
 Routes Router::route(Rows input) const {
@@ -56,7 +60,7 @@ Routes Router::route(Rows input) const {
 
 // A streamed router would have to be read twice.
 bool Router::worthGuessing() const {
-  return runtime_.guessesExperts && runtime_.trunk.isResident(gate_) &&
+  return runtime_.routersGuess && runtime_.trunk.isResident(gate_) &&
          runtime_.experts.worthGuessing(layer_);
 }
 

@@ -38,6 +38,7 @@ class Router {
 
  private:
   Routes choose(Rows input) const;
+  void chooseFor(size_t row, Values scores, Routes& routes) const;
 
   const Runtime& runtime_;
   size_t layer_;

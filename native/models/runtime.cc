@@ -2,20 +2,15 @@
 
 namespace tributary {
 
-void Runtime::multiplyHeads(const TrunkMatrix& matrix, PerHead input, PerHead output) const {
+void Runtime::multiply(const TrunkMatrix& matrix, PerHead input, PerHead output) const {
   const ScopedTimer timer(times.dense);
-  compute.project({[&](const PanelVisitor& visit) { trunk.use(matrix, visit); },
-                   matrix.rows / output.first.width, input, output, trunk.isResident(matrix)});
+  device->project({[&](const PanelVisitor& visit) { trunk.use(matrix, visit); }, input, output,
+                   trunk.staysResident(matrix) ? std::optional(matrix.firstPanel) : std::nullopt});
 }
 
 void Runtime::attend(std::span<const Attention> sequences, const AttentionShape& shape) const {
   const ScopedTimer timer(times.attention);
-  compute.attend(sequences, shape);
-}
-
-void Runtime::normalize(Rows output, Rows input, ConstValues weights, float epsilon) const {
-  pool.forEach(input.count,
-               [&](size_t row) { rmsNorm(output[row], input[row], weights, epsilon); });
+  device->attend(sequences, shape);
 }
 
 }  // namespace tributary

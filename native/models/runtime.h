@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compute/compute.h"
+#include "compute/compute_tallies.h"
+#include "compute/device.h"
 #include "storage/expert_cache.h"
 #include "storage/trunk.h"
 #include "support/arena.h"
@@ -8,25 +9,22 @@
 
 namespace tributary {
 
-struct ComputeTallies {
-  TimeTally dense, experts, attention;
-};
-
 // What a forward pass works with.
 struct Runtime {
-  Compute& compute;
   ThreadPool& pool;
   Arena& arena;
   Trunk& trunk;
   ExpertCache& experts;
   ComputeTallies& times;
-  bool guessesExperts;
   // By layer, the experts that each row must choose. Empty but in tests of accuracy.
   std::span<const std::vector<uint32_t>> forcedRoutes;
 
-  void multiply(const TrunkMatrix& matrix, Rows input, Rows output) const {
-    multiplyHeads(matrix, {input, 0}, {output, 0});
-  }
+  // These change from step to step. Two devices differ only if they share their memory.
+  Device *device = nullptr, *expertDevice = nullptr;
+  bool routersGuess = false;
+
+  // With several heads the matrix is one per head, stacked.
+  void multiply(const TrunkMatrix& matrix, PerHead input, PerHead output) const;
 
   // Into new rows from the arena.
   Rows project(const TrunkMatrix& matrix, Rows input) const {
@@ -35,13 +33,7 @@ struct Runtime {
     return output;
   }
 
-  // The matrix is one per head, stacked.
-  void multiplyHeads(const TrunkMatrix& matrix, PerHead input, PerHead output) const;
-
   void attend(std::span<const Attention> sequences, const AttentionShape& shape) const;
-
-  // `output` may be `input`.
-  void normalize(Rows output, Rows input, ConstValues weights, float epsilon) const;
 };
 
 }  // namespace tributary

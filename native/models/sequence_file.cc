@@ -50,7 +50,8 @@ size_t saveSequence(const Sequence& sequence, const Footprint& footprint, const 
   return fileBytes(header);
 }
 
-void loadSequence(Sequence& sequence, const Footprint& footprint, const std::string& path) {
+void loadSequence(Sequence& sequence, Device& host, const Footprint& footprint,
+                  const std::string& path) {
   const File file(path, File::Mode::read);
   std::vector<uint32_t> checksums;
   size_t offset = 0;
@@ -65,8 +66,9 @@ void loadSequence(Sequence& sequence, const Footprint& footprint, const std::str
       fileBytes(header) != file.size()) {
     fail("The saved state ", path, " is cut short or belongs to another model or version.");
   }
-  readNext(header.stateBytes > 0 ? sequence.stateForWriting() : nullptr, header.stateBytes);
-  sequence.reserve(header.tokens);
+  if (header.stateBytes > 0) sequence.replaceState(sequence.newState(host));
+  readNext(sequence.unsharedState(), header.stateBytes);
+  sequence.reserve(host, header.tokens);
   for (size_t page = 0; page < sequence.pageCount(); ++page) {
     readNext(sequence.page(page), header.pageBytes);
   }

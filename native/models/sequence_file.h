@@ -13,6 +13,7 @@ inline constexpr uint32_t kNumericsVersion = 1;
 size_t saveSequence(const Sequence& sequence, const Footprint& footprint, const std::string& path);
 
 // Fills an empty sequence. Throws if the file is damaged or from another model shape or version.
-void loadSequence(Sequence& sequence, const Footprint& footprint, const std::string& path);
+void loadSequence(Sequence& sequence, Device& host, const Footprint& footprint,
+                  const std::string& path);
 
 }  // namespace tributary

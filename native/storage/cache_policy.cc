@@ -1,6 +1,7 @@
 #include "storage/cache_policy.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace tributary {
@@ -41,6 +42,14 @@ std::optional<size_t> CachePolicy::admit(size_t expert) {
       std::ranges::min_element(kept_, {}, [this](size_t kept) { return worth(kept); });
   if (least == kept_.end() || worth(*least) >= worth(expert)) return expert;
   return std::exchange(*least, expert);
+}
+
+std::vector<uint32_t> CachePolicy::likeliest(size_t layer) const {
+  std::vector<uint32_t> ids(expertsPerLayer_);
+  std::iota(ids.begin(), ids.end(), 0);
+  std::ranges::sort(
+      ids, {}, [&](uint32_t id) { return std::pair(-worth(layer * expertsPerLayer_ + id), id); });
+  return ids;
 }
 
 std::vector<size_t> CachePolicy::resize(size_t capacity) {

@@ -21,6 +21,9 @@ class CachePolicy {
   // Offers an expert that is not kept. Returns the one to drop, which may be the same.
   std::optional<size_t> admit(size_t expert);
 
+  // The layer's ids, likeliest first.
+  std::vector<uint32_t> likeliest(size_t layer) const;
+
   // Returns those to drop.
   std::vector<size_t> resize(size_t capacity);
 

@@ -3,6 +3,7 @@
 #include "storage/blob_reader.h"
 #include "storage/read_tallies.h"
 #include "support/rows.h"
+#include "support/thread_pool.h"
 
 namespace tributary {
 
@@ -13,7 +14,7 @@ class Embedding {
             size_t width);
 
   size_t bufferBytes() const { return buffers_.size(); }
-  void lookUp(std::span<const int32_t> tokens, Rows output);
+  void lookUp(std::span<const int32_t> tokens, Rows output, ThreadPool& pool);
 
  private:
   struct Place {
@@ -23,6 +24,13 @@ class Embedding {
     size_t offset;  // within the first chunk
   };
 
+  // Rows of the output whose tokens start in one chunk, and so share a read.
+  struct Cluster {
+    Place place;
+    std::vector<size_t> rows;
+  };
+
+  std::vector<Cluster> clustersOf(std::span<const int32_t> tokens) const;
   Place placeOf(size_t token) const;
 
   BlobReader& reader_;

@@ -5,10 +5,8 @@
 namespace tributary {
 namespace {
 
-// More would only lengthen the reader's queue.
-constexpr size_t kMaxFetches = 128;
-// Buffers come back in small groups, so that reads go on while the rest are computed.
-constexpr size_t kMaxGroup = 4;
+// Groups that may be in use at once: a GPU works on one while the next is prepared.
+constexpr size_t kGroupsInUse = 3;
 
 size_t mostExperts(std::span<const LayerLayout> layers) {
   size_t most = 0;
@@ -20,15 +18,18 @@ size_t mostExperts(std::span<const LayerLayout> layers) {
 
 }  // namespace
 
-ExpertCache::ExpertCache(BlobReader& reader, ReadTallies& tallies,
+ExpertCache::ExpertCache(BlobReader& reader, ReadTallies& tallies, Wiring& wiring,
                          std::span<const LayerLayout> layers)
     : reader_(reader),
       tallies_(tallies),
+      wiring_(wiring),
       layers_(layers),
       expertsPerLayer_(mostExperts(layers)),
       policy_(layers.size(), expertsPerLayer_) {
   for (const LayerLayout& layer : layers) {
-    for (size_t id = 0; layer.experts && id < layer.experts->count; ++id) {
+    if (!layer.experts) continue;
+    weightsPerExpert_ = 3 * layer.experts->gate.rows * layer.experts->gate.columns;
+    for (size_t id = 0; id < layer.experts->count; ++id) {
       expertBytes_ = std::max(expertBytes_, layer.blobs.at(layer.experts->firstBlob + id).bytes());
     }
   }
@@ -53,7 +54,7 @@ void ExpertCache::guess(size_t layer, std::span<const uint32_t> experts) {
   dropReads();
   layer_ = layer;
   for (uint32_t id : experts) {
-    if (!canFetch()) break;
+    if (buffers_.exhausted()) break;
     if (kept_.contains(keyOf(layer, id))) continue;
     fetch(id, Urgency::guessed);
     ++tallies_.guesses;
@@ -81,7 +82,8 @@ void ExpertCache::request(size_t layer, std::span<const uint32_t> choices, size_
   for (uint32_t id = 0; id < outstanding.size(); ++id) {
     if (!outstanding[id]) continue;
     if (const auto kept = kept_.find(keyOf(layer, id)); kept != kept_.end()) {
-      hits_.push_back({id, kept->second.data()});
+      wiring_.wire(kept->second);
+      hits_.push_back({id, &kept->second});
     } else {
       queued_.push_back(id);
       ++undelivered_;
@@ -91,29 +93,54 @@ void ExpertCache::request(size_t layer, std::span<const uint32_t> choices, size_
   startQueued();
 }
 
-void ExpertCache::deliver(const std::function<void(std::span<const LoadedExpert>)>& consume) {
-  // Hits go first, before a newcomer can push one out.
-  if (!hits_.empty()) consume(hits_);
+void ExpertCache::deliver(const ExpertConsumer& consume, size_t groupSize) {
+  // Hits go first and come back first, before a newcomer can push one out.
+  if (!hits_.empty()) inUse_.push_back({{}, consume(hits_)});
   hits_.clear();
-  while (undelivered_ > 0) {
-    awaitAnyFetch();
-    std::vector<Fetch*> landed;
-    std::vector<LoadedExpert> loaded;
-    for (Fetch& fetch : fetches_) {
-      if (!fetch.wanted || !reader_.settled(fetch.read)) continue;
-      reader_.await(fetch.read);
-      landed.push_back(&fetch);
-      loaded.push_back({fetch.id, fetch.buffer.data()});
-      if (loaded.size() == kMaxGroup) break;
-    }
-    if (!loaded.empty()) consume(loaded);
-    for (Fetch* fetch : landed) keepOrRelease(*fetch);
-    std::erase_if(fetches_, [](const Fetch& fetch) { return !fetch.buffer; });
+  while (undelivered_ > 0 || !inUse_.empty()) {
+    const bool room = inUse_.empty() || (inUse_.front().awaitUse && inUse_.size() < kGroupsInUse);
+    if (room && handOverLanded(consume, groupSize)) continue;
+    inUse_.empty() ? awaitAnyFetch() : takeBackOldest();
     startQueued();
   }
 }
 
+bool ExpertCache::handOverLanded(const ExpertConsumer& consume, size_t groupSize) {
+  // A fetch is always in one of the two lists, where `dropReads` finds it.
+  Group& group = inUse_.emplace_back();
+  std::vector<LoadedExpert> loaded;
+  for (auto next = fetches_.begin(); next != fetches_.end() && loaded.size() < groupSize;) {
+    const auto fetch = next++;
+    if (!fetch->wanted || !reader_.settled(fetch->read)) continue;
+    reader_.await(fetch->read);
+    loaded.push_back({fetch->id, &fetch->buffer});
+    group.fetches.splice(group.fetches.end(), fetches_, fetch);
+  }
+  if (loaded.empty()) {
+    inUse_.pop_back();
+    return false;
+  }
+  undelivered_ -= loaded.size();
+  group.awaitUse = consume(loaded);
+  return true;
+}
+
+void ExpertCache::takeBackOldest() {
+  Group& group = inUse_.front();
+  if (group.awaitUse) group.awaitUse();
+  for (Fetch& fetch : group.fetches) {
+    ++tallies_.expertReads;
+    tallies_.usefulBytes += blobOf(fetch.id).bytes();
+    const size_t key = keyOf(layer_, fetch.id);
+    kept_.emplace(key, std::move(fetch.buffer));
+    if (const auto dropped = policy_.admit(key)) release(*dropped);
+  }
+  inUse_.pop_front();
+}
+
 void ExpertCache::dropReads() {
+  for (Group& group : inUse_) fetches_.splice(fetches_.end(), group.fetches);
+  inUse_.clear();
   for (const Fetch& fetch : fetches_) reader_.cancel(fetch.read);
   for (Fetch& fetch : fetches_) {
     fetch.read.reset();
@@ -129,12 +156,9 @@ const Blob& ExpertCache::blobOf(uint32_t id) const {
   return layers_[layer_].blobs.at(layers_[layer_].experts->firstBlob + id);
 }
 
-bool ExpertCache::canFetch() const {
-  return !buffers_.exhausted() && fetches_.size() < kMaxFetches;
-}
-
 void ExpertCache::fetch(uint32_t id, Urgency urgency) {
   fetches_.push_back({id, urgency == Urgency::needed, buffers_.take(), nullptr});
+  wiring_.wire(fetches_.back().buffer);
   fetches_.back().read = reader_.start(blobOf(id), fetches_.back().buffer.data(), urgency);
 }
 
@@ -145,7 +169,7 @@ void ExpertCache::startQueued() {
     buffers_.giveBack(std::move(fetch.buffer));
     return true;
   });
-  for (; !queued_.empty() && canFetch(); queued_.pop_front())
+  for (; !queued_.empty() && !buffers_.exhausted(); queued_.pop_front())
     fetch(queued_.front(), Urgency::needed);
 }
 
@@ -154,15 +178,6 @@ void ExpertCache::awaitAnyFetch() {
   std::vector<const BlobReader::Read*> reads;
   for (const Fetch& fetch : fetches_) reads.push_back(&fetch.read);
   reader_.awaitAnySettled(reads);
-}
-
-void ExpertCache::keepOrRelease(Fetch& fetch) {
-  --undelivered_;
-  ++tallies_.expertReads;
-  tallies_.usefulBytes += blobOf(fetch.id).bytes();
-  const size_t key = keyOf(layer_, fetch.id);
-  kept_.emplace(key, std::move(fetch.buffer));
-  if (const auto dropped = policy_.admit(key)) release(*dropped);
 }
 
 void ExpertCache::release(size_t key) { buffers_.giveBack(std::move(kept_.extract(key).mapped())); }

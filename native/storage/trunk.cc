@@ -91,6 +91,12 @@ size_t Trunk::largestPanelBytes() const {
   return bytes;
 }
 
+size_t Trunk::weightCount() const {
+  size_t count = 0;
+  for (const Panel& panel : panels_) count += panel.rows * panel.columns;
+  return count;
+}
+
 void Trunk::setBudget(size_t residentBytes, size_t bufferBytes) {
   dropReadAhead();
   std::vector<size_t> order(panels_.size());
@@ -142,12 +148,19 @@ bool Trunk::isResident(const TrunkMatrix& matrix) const {
                              [](const Panel& panel) { return bool(panel.memory); });
 }
 
+bool Trunk::staysResident(const TrunkMatrix& matrix) const {
+  return std::ranges::all_of(std::span(panels_).subspan(matrix.firstPanel, matrix.panels),
+                             &Panel::resident);
+}
+
 void Trunk::use(const TrunkMatrix& matrix,
                 const std::function<void(std::span<const LoadedPanel>)>& visit) {
   const size_t end = matrix.firstPanel + matrix.panels;
   std::vector<LoadedPanel> inMemory;
-  for (const Panel& panel : std::span(panels_).subspan(matrix.firstPanel, matrix.panels)) {
-    if (panel.memory) inMemory.push_back({panel.viewIn(panel.memory), panel.firstRow});
+  for (Panel& panel : std::span(panels_).subspan(matrix.firstPanel, matrix.panels)) {
+    if (!panel.memory) continue;
+    wiring_.wire(panel.memory);
+    inMemory.push_back({panel.viewIn(panel.memory), panel.firstRow, &panel.memory});
   }
   if (!inMemory.empty()) visit(inMemory);
 
@@ -156,6 +169,7 @@ void Trunk::use(const TrunkMatrix& matrix,
     if (panel.memory) continue;
     awaitPanel(index);
     useFetched(panel, visit);
+    if (panel.memory) wiring_.wire(panel.memory);
     fetches_.pop_front();
     readAhead();
   }

@@ -5,6 +5,7 @@
 #include "storage/blob_reader.h"
 #include "storage/buffer_pool.h"
 #include "storage/read_tallies.h"
+#include "storage/wiring.h"
 #include "support/thread_pool.h"
 
 namespace tributary {
@@ -19,6 +20,8 @@ struct TrunkMatrix {
 struct LoadedPanel {
   MatrixView weights;
   size_t firstRow;
+  // Holds them, if they will stay there until the budget changes.
+  const Region* memory = nullptr;
 };
 
 // Every weight that each token uses. Panels within the budget stay once read; the others stream
@@ -28,7 +31,8 @@ class Trunk {
  public:
   enum class Keep { inTurn, first };
 
-  Trunk(BlobReader& reader, ReadTallies& tallies) : reader_(reader), tallies_(tallies) {}
+  Trunk(BlobReader& reader, ReadTallies& tallies, Wiring& wiring)
+      : reader_(reader), tallies_(tallies), wiring_(wiring) {}
 
   TrunkMatrix addMatrix(const LayerLayout& layer, const std::string& name, size_t rows,
                         size_t columns, Keep keep = Keep::inTurn);
@@ -45,10 +49,13 @@ class Trunk {
   size_t vectorBytes() const;
   size_t matrixBytes() const;
   size_t largestPanelBytes() const;
+  size_t weightCount() const;
 
   void setBudget(size_t residentBytes, size_t bufferBytes);
   void loadVectors();
   bool isResident(const TrunkMatrix& matrix) const;
+  // Whether it will be, once it has been used.
+  bool staysResident(const TrunkMatrix& matrix) const;
 
   // Hands over all the matrix's rows in one or more calls, waiting for reads as needed.
   void use(const TrunkMatrix& matrix,
@@ -91,6 +98,7 @@ class Trunk {
 
   BlobReader& reader_;
   ReadTallies& tallies_;
+  Wiring& wiring_;
   std::vector<Panel> panels_;
   std::deque<Vector> vectors_;
   size_t loadedVectors_ = 0;

@@ -20,15 +20,15 @@ class Arena {
     size_t mark_;
   };
 
-  explicit Arena(MemoryTally* tally = nullptr) : tally_(tally) {}
-
-  // Empties the arena. The size follows each step's need, so a long prompt's memory goes back.
-  void reset(size_t bytes) {
-    used_ = 0;
-    if (bytes == region_.size()) return;
-    region_ = Region();
-    region_ = Region(bytes, tally_);
+  // Empties the arena, and gives its memory back.
+  void clear() { reset(Region()); }
+  // Empties it, with other memory or with the same.
+  void reset(Region memory) {
+    region_ = std::move(memory);
+    reset();
   }
+  void reset() { used_ = 0; }
+  Region& memory() { return region_; }
 
   float* floats(size_t count) {
     const size_t start = used_;
@@ -37,12 +37,16 @@ class Arena {
     return reinterpret_cast<float*>(region_.data() + start);
   }
 
-  Rows rows(size_t count, size_t width) { return {floats(count * width), count, width, width}; }
+  Rows rows(size_t count, size_t width) {
+    used_ = roundUp(used_, kGpuAlignment);
+    return {floats(count * width), count, width, width};
+  }
 
  private:
   static constexpr size_t kCacheLine = 64;
+  // The most that any GPU asks of a tensor's address.
+  static constexpr size_t kGpuAlignment = 256;
 
-  MemoryTally* tally_;
   Region region_;
   size_t used_ = 0;
 };

@@ -26,11 +26,14 @@ class TimeTally {
 // Charges the thread's time to a tally. An inner timer pauses the outer, so tallies add up.
 class ScopedTimer {
  public:
-  explicit ScopedTimer(TimeTally& tally) : outer_(chargeFromNow(&tally)) {}
-  ScopedTimer(const ScopedTimer&) = delete;
-  ~ScopedTimer() { chargeFromNow(outer_); }
+  // Another library has its own copy of this function, and must be handed ours to share our timers.
+  using Charge = TimeTally*(TimeTally* next);
 
- private:
+  explicit ScopedTimer(TimeTally& tally, Charge& charge = chargeFromNow)
+      : charge_(charge), outer_(charge(&tally)) {}
+  ScopedTimer(const ScopedTimer&) = delete;
+  ~ScopedTimer() { charge_(outer_); }
+
   static TimeTally* chargeFromNow(TimeTally* next) {
     thread_local TimeTally* current = nullptr;
     thread_local Clock::time_point since;
@@ -40,6 +43,8 @@ class ScopedTimer {
     return std::exchange(current, next);
   }
 
+ private:
+  Charge& charge_;
   TimeTally* outer_;
 };
 

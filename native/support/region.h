@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 
 namespace tributary {
 
@@ -18,8 +19,12 @@ using MemoryTally = std::atomic<size_t>;
 // large blocks, and because unmapping really gives the pages back.
 class Region {
  public:
+  // A region on a card is only a range of addresses, which names memory there. The CPU can't touch
+  // it, and the tally leaves it out.
+  enum class Home { host, card };
+
   Region() = default;
-  explicit Region(size_t bytes, MemoryTally* tally = nullptr);
+  explicit Region(size_t bytes, MemoryTally* tally = nullptr, Home home = Home::host);
   Region(Region&& other) noexcept { swap(other); }
   Region& operator=(Region other) noexcept {
     swap(other);
@@ -32,14 +37,26 @@ class Region {
     return static_cast<Element*>(data_);
   }
   size_t size() const { return size_; }
+  MemoryTally* tally() const { return tally_; }
+  bool onCard() const { return home_ == Home::card; }
   explicit operator bool() const { return data_ != nullptr; }
+
+  // Holds a GPU's handle on this memory, and lets go of it just before the memory goes.
+  void tie(std::shared_ptr<void> handle) const { tied_ = std::move(handle); }
+
+  // Keeps the pages from being compressed or swapped, and counts them in `wired` from then on.
+  // False if the system refuses.
+  bool wire(MemoryTally& wired);
+  bool isWired() const { return wired_ != nullptr; }
 
  private:
   void swap(Region& other) noexcept;
 
   void* data_ = nullptr;
   size_t size_ = 0;
-  MemoryTally* tally_ = nullptr;
+  Home home_ = Home::host;
+  MemoryTally *tally_ = nullptr, *wired_ = nullptr;
+  mutable std::shared_ptr<void> tied_;
 };
 
 }  // namespace tributary

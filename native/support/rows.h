@@ -19,6 +19,9 @@ struct Rows {
   Rows columns(size_t first, size_t columns) const {
     return {data + first, count, columns, stride};
   }
+  bool overlaps(const Rows& other) const {
+    return data < other.data + other.count * other.stride && other.data < data + count * stride;
+  }
   bool operator==(const Rows&) const = default;
 };
 

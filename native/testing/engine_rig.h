@@ -8,11 +8,12 @@ namespace tributary {
 using Tokens = std::vector<int32_t>;
 using Logits = std::vector<float>;
 
-inline constexpr WeightBudget kAmpleBudget{1 << 30, 1 << 30, 1 << 30, 1 << 30};
+inline constexpr WeightBudget kAmpleBudget{size_t{1} << 40, 1 << 30, size_t{1} << 40, 1 << 30};
 
 struct RigOptions {
   size_t drives = 1, copies = 1;
   Encoding mxfp4 = Encoding::mxfp4Blocks;
+  bool repeatsRows = false;
   WeightBudget budget = kAmpleBudget;
   EngineOptions engine = {};
 };
@@ -22,7 +23,8 @@ struct EngineRig {
   explicit EngineRig(const Architecture& architecture, RigOptions options = {})
       : files(*new MemoryDrives()),
         engine(
-            writeRandomModel(architecture, files, {options.drives, options.copies, options.mxfp4}),
+            writeRandomModel(architecture, files,
+                             {options.drives, options.copies, options.mxfp4, options.repeatsRows}),
             std::unique_ptr<DriveFiles>(&files), options.engine) {
     engine.setBudget(options.budget);
     for (SequenceId sequence : {0, 1, 2}) engine.create(sequence);

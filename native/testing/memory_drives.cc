@@ -17,8 +17,8 @@ std::vector<DriveLocation> MemoryDrives::locations(size_t drives) {
 size_t MemoryDrives::read(const std::string& path, uint64_t offset, std::span<std::byte> target) {
   if (beforeRead) beforeRead(path, offset);
   if (!exists(path)) throw std::system_error(ENOENT, std::generic_category());
-  const std::lock_guard lock(mutex_);
   std::copy_n(files_.at(path).begin() + offset, target.size(), target.begin());
+  const std::lock_guard lock(mutex_);
   if (!zeroed_.empty() && path.find(zeroed_) != path.npos) std::ranges::fill(target, std::byte{0});
   return target.size();
 }
@@ -64,6 +64,20 @@ size_t LayerWriter::add(std::vector<std::byte> bytes) {
           files_.append(MemoryDrives::folderOf(drive) + "/" + name_, run) / kAlignment;
       extents_.insert(extents_.end(), {blob, drive, first, count, page});
     }
+  }
+  return blob;
+}
+
+size_t LayerWriter::repeat(size_t earlier) {
+  const uint32_t blob = blobs_.size() / 2, chunks = blobs_[2 * earlier + 1];
+  size_t firstChecksum = 0;
+  for (size_t before = 0; before < earlier; ++before) firstChecksum += blobs_[2 * before + 1];
+  blobs_.insert(blobs_.end(), {uint32_t{kAlignment}, chunks});
+  for (size_t i = 0; i < chunks; ++i) checksums_.push_back(checksums_[firstChecksum + i]);
+  for (size_t at = 0, end = extents_.size(); at < end; at += 5) {
+    if (extents_[at] != earlier) continue;
+    extents_.insert(extents_.end(),
+                    {blob, extents_[at + 1], extents_[at + 2], extents_[at + 3], extents_[at + 4]});
   }
   return blob;
 }

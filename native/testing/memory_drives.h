@@ -43,6 +43,8 @@ class LayerWriter {
 
   // Returns the blob's number.
   size_t add(std::vector<std::byte> bytes);
+  // Adds a blob that lies where an earlier one does.
+  size_t repeat(size_t earlier);
   BlobTable table() const;
 
  private:

@@ -1,5 +1,7 @@
 #include "testing/random_model.h"
 
+#include <numeric>
+
 #include "testing/random_weights.h"
 
 namespace tributary {
@@ -7,20 +9,25 @@ namespace {
 
 class RandomLayer {
  public:
-  RandomLayer(Random& random, LayerWriter writer, Encoding mxfp4)
-      : mxfp4(mxfp4), random_(random), writer_(std::move(writer)) {}
+  RandomLayer(Random& random, LayerWriter writer, const StoreOptions& store)
+      : store(store), random_(random), writer_(std::move(writer)) {}
 
-  const Encoding mxfp4;
+  const StoreOptions store;
 
   // Panels that end in the middle of a head, as real ones may.
   void matrix(const std::string& name, size_t rows, size_t columns,
               Encoding encoding = Encoding::packedBf16) {
-    constexpr size_t kRowsPerPanel = 70;
+    constexpr size_t kRowsPerPanel = 70, kRepeatedWeights = 1 << 19;
+    const size_t most =
+        store.repeatsRows ? roundUp(divideUp(kRepeatedWeights, columns), 48) : kRowsPerPanel;
     TensorLayout& tensor = tensors_[name] = {columns, {}};
-    for (size_t first = 0; first < rows; first += kRowsPerPanel) {
-      const TestMatrix panel =
-          randomMatrix(random_, encoding, std::min(kRowsPerPanel, rows - first), columns);
-      tensor.panels.push_back({writer_.add(panel.bytes), panel.rows, panel.encoding});
+    for (size_t first = 0; first < rows; first += most) {
+      const std::tuple shape(std::min(most, rows - first), columns, encoding);
+      if (!store.repeatsRows || !panels_.contains(shape)) {
+        const TestMatrix panel = randomMatrix(random_, encoding, std::get<0>(shape), columns);
+        panels_[shape] = {writer_.add(panel.bytes), panel.rows, panel.encoding};
+      }
+      tensor.panels.push_back(panels_[shape]);
     }
   }
 
@@ -37,12 +44,20 @@ class RandomLayer {
   }
 
   void experts(size_t count, Encoding encoding, size_t inputWidth, size_t hiddenWidth) {
+    constexpr size_t kRepeatedRows = 32;
     for (size_t id = 0; id < count; ++id) {
+      if (store.repeatsRows && id > 0) {
+        writer_.repeat(experts_->firstBlob);
+        continue;
+      }
       std::vector<std::byte> bytes;
       const auto append = [&](size_t rows, size_t columns) {
-        const TestMatrix part = randomMatrix(random_, encoding, rows, columns);
+        const TestMatrix part =
+            randomMatrix(random_, encoding, store.repeatsRows ? kRepeatedRows : rows, columns);
         const size_t offset = bytes.size();
-        bytes.insert(bytes.end(), part.bytes.begin(), part.bytes.end());
+        for (size_t row = 0; row < rows; row += part.rows) {
+          bytes.insert(bytes.end(), part.bytes.begin(), part.bytes.end());
+        }
         return ExpertMatrix{encoding, rows, columns, offset, offset + part.scaleOffset};
       };
       experts_ = {0, count, append(hiddenWidth, inputWidth), append(hiddenWidth, inputWidth),
@@ -57,6 +72,7 @@ class RandomLayer {
   Random& random_;
   LayerWriter writer_;
   std::map<std::string, TensorLayout> tensors_;
+  std::map<std::tuple<size_t, size_t, Encoding>, PanelLayout> panels_;
   std::optional<ExpertLayout> experts_;
 };
 
@@ -102,7 +118,7 @@ void fillLayer(RandomLayer& layer, const KimiArchitecture& a, size_t index) {
   layer.matrix(moe + "routed_expert_up_proj.weight", a.hidden, a.latentWidth);
   layer.vector(moe + "routed_expert_norm.weight", a.latentWidth);
   layer.mlp(moe + "shared_experts.", a.hidden, a.sharedWidth);
-  layer.experts(a.experts, layer.mxfp4, a.latentWidth, a.expertWidth);
+  layer.experts(a.experts, layer.store.mxfp4, a.latentWidth, a.expertWidth);
 }
 
 void fillLayer(RandomLayer& layer, const DecoderArchitecture& a, size_t index) {
@@ -169,6 +185,41 @@ DecoderArchitecture smallDecoder() {
   return a;
 }
 
+KimiArchitecture kimiLayer(size_t divisor) {
+  KimiArchitecture a = smallKimi();
+  a.layers = 1;
+  a.kdaLayers = a.moeLayers = {0};
+  a.vocabulary = 256;
+  a.hidden = 7168 / divisor;
+  a.denseWidth = 33'792 / divisor;
+  a.experts = 32;
+  a.chosenExperts = 16;
+  a.latentWidth = 3584 / divisor;
+  a.expertWidth = 3072 / divisor;
+  a.sharedWidth = 2 * a.expertWidth;
+  a.kdaHeads = a.mlaHeads = 96 / divisor;
+  a.queryRank = 1536 / divisor;
+  a.kdaHeadWidth = a.nopeWidth = a.valueWidth = 128;
+  a.kvRank = 512;
+  a.ropeWidth = 64;
+  return a;
+}
+
+std::vector<std::vector<uint32_t>> randomRoutes(const CommonArchitecture& a, size_t rows) {
+  Random random(2);
+  std::vector<uint32_t> ids(a.experts);
+  std::iota(ids.begin(), ids.end(), 0);
+  std::vector<std::vector<uint32_t>> routes(a.layers);
+  for (size_t layer : a.moeLayers) {
+    for (size_t pair = 0; pair < rows * a.chosenExperts; ++pair) {
+      const size_t rank = pair % a.chosenExperts;
+      std::swap(ids[rank], ids[rank + random.below(ids.size() - rank)]);
+      routes[layer].push_back(ids[rank]);
+    }
+  }
+  return routes;
+}
+
 ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files,
                              const StoreOptions& store) {
   const CommonArchitecture& a = commonPart(architecture);
@@ -176,7 +227,7 @@ ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& fil
   Random random(1);
   for (size_t index = 0; index <= a.layers; ++index) {
     RandomLayer layer(random, LayerWriter(files, layerFile(index), store.drives, store.copies),
-                      store.mxfp4);
+                      store);
     std::visit([&](const auto& family) { fillLayer(layer, family, index); }, architecture);
     for (const std::string norm : {"input_layernorm", "post_attention_layernorm", "norm"}) {
       layer.vector(norm + ".weight", a.hidden);

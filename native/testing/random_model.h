@@ -9,12 +9,21 @@ namespace tributary {
 KimiArchitecture smallKimi();
 DecoderArchitecture smallDecoder();
 
+// One KDA layer with experts, at Kimi K3's widths with its heads as they are and all else divided.
+KimiArchitecture kimiLayer(size_t divisor);
+
 inline std::string layerFile(size_t layer) { return "layer-" + std::to_string(layer) + ".bin"; }
 
 struct StoreOptions {
   size_t drives = 1, copies = 1;
   Encoding mxfp4 = Encoding::mxfp4Blocks;
+  // A few rows stand for each matrix, so that a model at real widths takes a moment to make.
+  bool repeatsRows = false;
 };
+
+// For `forcedRoutes`: different experts for each of that many rows, in every layer.
+std::vector<std::vector<uint32_t>> randomRoutes(const CommonArchitecture& architecture,
+                                                size_t rows);
 
 // The weights depend only on the architecture.
 ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& files,

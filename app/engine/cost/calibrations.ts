@@ -1,15 +1,16 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { migrate } from '../../base/database';
-import type { Device } from '../../protocol/gpu';
+import { machineFigures, type Device } from '../../protocol/gpu';
 import type { Figure, Observation } from './observe';
 
 type Estimates = Partial<Record<Figure, { value: number; weight: number }>>;
 
 /**
- * Timings are weighted by their seconds. A first guess weighs this much, and all earlier timings
- * together at most the second figure.
+ * Timings are weighted by their seconds. These are the weights of a first guess, of a figure from
+ * the GPU's test, and of all earlier timings together at most.
  */
 const ASSUMED_WEIGHT = 0.2;
+const MEASURED_WEIGHT = 1;
 const MAX_WEIGHT = 4;
 /** A smaller model's steps are mostly overhead, and say little about the machine. */
 const TELLING_TRUNK_BYTES = 100e6;
@@ -45,11 +46,16 @@ export class Calibration {
     return Object.fromEntries(corrected) as Record<Name, number>;
   }
 
-  learn(observations: Observation[], assumed: Partial<Record<Figure, number>>): void {
+  /** `measured` says that the GPU's test gave the machine's assumed figures. */
+  learn(
+    observations: Observation[],
+    assumed: Partial<Record<Figure, number>>,
+    measured = false,
+  ): void {
     for (const { figure, value, weight } of observations) {
       const past = this.estimates[figure] ?? {
         value: assumed[figure] ?? value,
-        weight: ASSUMED_WEIGHT,
+        weight: measured && figure in machineFigures.shape ? MEASURED_WEIGHT : ASSUMED_WEIGHT,
       };
       this.estimates[figure] = {
         value: past.value * (value / past.value) ** (weight / (weight + past.weight)),
@@ -89,6 +95,8 @@ export class Calibrations {
         SELECT revision, threads, 'cpu', trunk_bytes, estimates FROM calibrations;
       DROP TABLE calibrations;
       ALTER TABLE device_calibrations RENAME TO calibrations`,
+      // These were timed when the CPU did much of a GPU's work, and are several times too slow.
+      "DELETE FROM calibrations WHERE device = 'gpu'",
     ]);
   }
 

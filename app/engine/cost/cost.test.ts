@@ -119,17 +119,24 @@ test('a step takes memory to read ahead only where reads outlast the experts’ 
   expect(bufferedExperts(2048)).toBe(2 * shape.chosenExperts);
 });
 
+test('a wide step on the GPU reads ahead as far as keeps the drives busy', () => {
+  const onGpu = kimiOnReferenceMac(undefined, 'gpu');
+  const load = { rows: [2000], logitRows: 1, attendedTokens: 0 };
+  const { weights } = planStep(onGpu, { sequences: 0, work: 0 }, load);
+  expect(weights.expertBufferBytes).toBeGreaterThan(4e9);
+});
+
 describe('calibration', () => {
   /** The counters that a machine with these figures would show after one step. */
   function countersAfter(truth: CostBasis, load: StepLoad): Counters {
     const distinct = distinctExperts(shape, truth.routing, load.rows);
-    const { dense, experts, attention } = computeCost(truth, load, distinct);
-    const seconds = Object.entries({ dense, experts, attention }).map(([part, product]) => [
-      part,
-      productSeconds(product),
-    ]);
+    const { dense, experts, recurrence } = computeCost(truth, load, distinct);
+    const seconds = Object.entries({ dense, experts, attention: recurrence }).map(
+      ([part, product]) => [part, productSeconds(product)],
+    );
     return {
       drives: [],
+      gpu: { compileSeconds: 0 },
       expertHits: 0,
       expertReads: distinct * shape.moeLayers,
       seconds: { ...Object.fromEntries(seconds), other: 0 },
@@ -182,6 +189,18 @@ describe('calibration', () => {
     };
     expect(figuresFrom(shape.trunkBytes)).toContain('flopsPerSecond');
     expect(figuresFrom(0)).toEqual(['textExponent']);
+  });
+
+  test('learns no speed from a step that compiled shaders, or that the GPU failed in', () => {
+    const load = { rows: [64], logitRows: 1, attendedTokens: 0 };
+    const { weights } = planMemory(shape, mac.allowance, { sequences: 0, work: 0 });
+    const counters = countersAfter(mac, load);
+    const seconds = { dense: 0, experts: 0, attention: 0, other: 0 };
+    const before = { ...counters, expertReads: 0, seconds };
+    for (const gpu of [{ compileSeconds: 0.2 }, { compileSeconds: 0, failure: 'It hung.' }]) {
+      const timed = { load, weights, seconds: 5, before, after: { ...counters, gpu } };
+      expect(observeStep(mac, timed, []).map(({ figure }) => figure)).toEqual(['textExponent']);
+    }
   });
 
   test('comes from real steps and outlasts a restart', async () => {

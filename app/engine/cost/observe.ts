@@ -1,6 +1,8 @@
 import type { Counters, WeightBudget } from '../../addon';
 import { clamp, sumBy } from '../../base/numbers';
-import type { CostBasis, MachineFigures } from './basis';
+import type { MachineFigures } from '../../protocol/gpu';
+import type { CostBasis } from './basis';
+import type { Start } from './phases';
 import { cachedFraction, independentTokens, type Routing } from './routing';
 import { computeCost, productSeconds, type Product, type StepLoad } from './step';
 
@@ -25,6 +27,10 @@ export interface Observation {
 /** Past this part of a layer's experts, their count no longer tells how the rows overlap. */
 const SATURATED = 0.97;
 
+export function startOf({ usefulBytes, memory }: Counters): Start {
+  return { cold: usefulBytes === 0, cachedBytes: memory.expertCache };
+}
+
 /** Drives are named by their ids, in the order of the counters; null leaves one out. */
 export function observeStep(
   basis: CostBasis,
@@ -35,7 +41,7 @@ export function observeStep(
   const used = hits + step.after.expertReads - step.before.expertReads;
   const distinct = used / Math.max(1, basis.shape.moeLayers);
   return [
-    ...(loadedTrunk(step) ? [] : observeMachine(basis, step, distinct)),
+    ...(loadedTrunk(step) || troubledGpu(step) ? [] : observeMachine(basis, step, distinct)),
     ...observeOverlap(basis, step, distinct),
     ...observeCache(basis, step, hits / used),
     ...observeDrives(step, driveIds),
@@ -49,6 +55,13 @@ function loadedTrunk({ before, after }: TimedStep): boolean {
   return after.memory.trunk > 2 * before.memory.trunk;
 }
 
+/** The step waited for shaders to compile, or had to start again on the CPU. */
+function troubledGpu({ before, after }: TimedStep): boolean {
+  return (
+    after.gpu.compileSeconds > before.gpu.compileSeconds || after.gpu.failure !== before.gpu.failure
+  );
+}
+
 function observeMachine(basis: CostBasis, step: TimedStep, distinct: number): Observation[] {
   const spent = (part: keyof Counters['seconds']): number =>
     step.after.seconds[part] - step.before.seconds[part];
@@ -58,19 +71,26 @@ function observeMachine(basis: CostBasis, step: TimedStep, distinct: number): Ob
     product: Product,
     term: keyof Product,
     seconds: number,
+    expected = productSeconds(product),
   ): Observation => ({
     figure,
-    value: (basis.machine[figure] * productSeconds(product)) / seconds,
-    weight: seconds * (product[term] / productSeconds(product)) ** 4,
+    value: (basis.machine[figure] * expected) / seconds,
+    weight: seconds * (product[term] / expected) ** 4,
   });
-  const { dense, experts, attention } = computeCost(basis, step.load, distinct);
+  const { dense, experts, recurrence, attention } = computeCost(basis, step.load, distinct);
+  // The engine times these two as one.
+  const attending = productSeconds(recurrence) + productSeconds(attention);
+  // New buffers make the experts slow, but only once.
+  const filling = step.after.memory.expertCache > step.before.memory.expertCache;
+  const expertSeconds = filling ? 0 : spent('experts');
   const denseSeconds = spent('dense') + spent('other');
   return [
     blame('memoryBytesPerSecond', dense, 'fetch', denseSeconds),
     blame('flopsPerSecond', dense, 'multiply', denseSeconds),
-    blame('expertBytesPerSecond', experts, 'fetch', spent('experts')),
-    blame('flopsPerSecond', experts, 'multiply', spent('experts')),
-    blame('attentionFlopsPerSecond', attention, 'multiply', spent('attention')),
+    blame('expertBytesPerSecond', experts, 'fetch', expertSeconds),
+    blame('expertFlopsPerSecond', experts, 'multiply', expertSeconds),
+    blame('recurrenceFlopsPerSecond', recurrence, 'multiply', spent('attention'), attending),
+    blame('attentionFlopsPerSecond', attention, 'multiply', spent('attention'), attending),
   ];
 }
 

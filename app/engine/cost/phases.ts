@@ -1,16 +1,9 @@
 import type { MemorySplit } from '../../protocol/engine';
-import {
-  MAX_STEP_ROWS,
-  ONE_ROW,
-  rowsThatFit,
-  sequenceBytes,
-  WORK_SHARE,
-  workBytes,
-} from '../memory/footprint';
-import { spareBytes } from '../memory/plan';
+import { ONE_ROW, rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
+import { maxStepRows, roomForRows } from '../memory/plan';
 import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
-import { attendedTokens, planStep, type StepCost } from './step';
+import { attendedTokens, planStep, type StepCost, type StepLoad } from './step';
 
 /** Requests of one length that run side by side. */
 export interface Cohort {
@@ -21,6 +14,9 @@ export interface Cohort {
   outputTokens: number;
 }
 
+/** What is in memory before the first step. */
+export type Start = Pick<StepLoad, 'cold' | 'cachedBytes'>;
+
 export function cohortBytes({ shape }: CostBasis, cohort: Cohort): number {
   const tokens = cohort.promptTokens + cohort.outputTokens;
   const sharedTokens = cohort.width > 1 ? cohort.reusedTokens : 0;
@@ -28,15 +24,15 @@ export function cohortBytes({ shape }: CostBasis, cohort: Cohort): number {
 }
 
 /** All the steps that take the cohort's prompts to their first tokens. */
-export function promptCost(basis: CostBasis, cohort: Cohort, cold = false): StepCost {
+export function promptCost(basis: CostBasis, cohort: Cohort, start: Start = {}): StepCost {
   const { shape, allowance } = basis;
   const length = Math.max(1, cohort.promptTokens - cohort.reusedTokens);
   const total = cohort.width * length;
   const sequences = cohortBytes(basis, cohort);
-  const room = (spareBytes(shape, allowance) - sequences) * WORK_SHARE;
-  const fresh = length <= MAX_STEP_ROWS;
+  const room = roomForRows(shape, allowance, sequences);
+  const fresh = length <= maxStepRows(allowance);
   const fitting = rowsThatFit(shape, room, total, { allLogits: false, fresh });
-  const steps = Math.ceil(total / clamp(fitting, 1, MAX_STEP_ROWS));
+  const steps = Math.ceil(total / clamp(fitting, 1, maxStepRows(allowance)));
 
   const rows = total / steps;
   const entries = Math.ceil(rows / length);
@@ -46,7 +42,7 @@ export function promptCost(basis: CostBasis, cohort: Cohort, cold = false): Step
     logitRows: entries,
     attendedTokens: (attendedTokens(cohort.reusedTokens, length) * rows) / length,
   };
-  const first = planStep(basis, { sequences, work }, { ...load, cold });
+  const first = planStep(basis, { sequences, work }, { ...load, ...start });
   const later = planStep(basis, { sequences, work }, load);
   return { seconds: first.seconds + (steps - 1) * later.seconds, bottleneck: later.bottleneck };
 }

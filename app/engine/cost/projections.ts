@@ -4,7 +4,7 @@ import { ONE_ROW, workBytes } from '../memory/footprint';
 import { budgetTooSmall, spareBytes } from '../memory/plan';
 import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
-import { cohortBytes, decodeCost, promptCost, type Cohort } from './phases';
+import { cohortBytes, decodeCost, promptCost, type Cohort, type Start } from './phases';
 import type { StepCost } from './step';
 
 const MAX_WIDTH = 512;
@@ -13,18 +13,16 @@ const SEQUENCE_SHARE = 0.88;
 /** A narrower job gives its first results sooner, so it wins if it is this close to the best. */
 const CLOSE_ENOUGH = 1.02;
 
-export interface ChatPrompt {
+export interface ChatPrompt extends Start {
   promptTokens: number;
   reusedTokens?: number;
-  /** The model has yet to be read into memory. */
-  cold?: boolean;
 }
 
 export function projectChat(basis: CostBasis, chat: ChatPrompt): ChatProjection {
-  const { promptTokens, reusedTokens = 0, cold } = chat;
+  const { promptTokens, reusedTokens = 0, ...start } = chat;
   const cohort = { width: 1, promptTokens, reusedTokens, outputTokens: 1 };
   checkFits(basis, cohort);
-  const prompt = promptCost(basis, cohort, cold);
+  const prompt = promptCost(basis, cohort, start);
   const decode = decodeCost(basis, cohort);
   return {
     tokensPerSecond: 1 / decode.seconds,

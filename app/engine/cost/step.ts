@@ -14,6 +14,8 @@ export interface StepLoad {
   attendedTokens: number;
   /** Nothing is in memory yet, as on the first step after a load. */
   cold?: boolean;
+  /** What the expert cache holds, if it may not be full yet. */
+  cachedBytes?: number;
 }
 
 export interface StepCost {
@@ -30,6 +32,7 @@ export interface Product {
 export interface ComputeCost {
   dense: Product;
   experts: Product;
+  recurrence: Product;
   attention: Product;
 }
 
@@ -37,8 +40,8 @@ export interface ComputeCost {
 const READ_EFFICIENCY = 0.96;
 /** Of the experts read before their router runs, how many it then chooses. */
 const GUESS_PRECISION = 0.6;
-/** The most experts that the native reader has in flight. */
-const MAX_READ_AHEAD = 128;
+/** A GPU's driver takes hold of each of the cache's buffers when it first meets it. */
+const FIRST_USE_BYTES_PER_SECOND = 9e9;
 /** A step reads each sequence's state, and its commit reads and writes it. */
 const STATE_PASSES = 3;
 
@@ -60,8 +63,6 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
   const rows = sumBy(load.rows, (count) => count);
   const denseWork = rows * shape.trunkWeights + load.logitRows * shape.headWeights;
   const expertWork = rows * shape.moeLayers * shape.chosenExperts * shape.expertWeights;
-  const attentionWork =
-    rows * shape.attentionWork + load.attendedTokens * shape.attentionWorkPerToken;
   return {
     dense: {
       fetch: shape.trunkBytes / machine.memoryBytesPerSecond,
@@ -69,11 +70,16 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
     },
     experts: {
       fetch: (distinct * shape.moeLayers * shape.expertBytes) / machine.expertBytesPerSecond,
-      multiply: (2 * expertWork) / machine.flopsPerSecond,
+      multiply: (2 * expertWork) / machine.expertFlopsPerSecond,
+    },
+    recurrence: {
+      fetch: (load.rows.length * STATE_PASSES * shape.stateBytes) / machine.memoryBytesPerSecond,
+      multiply: (2 * rows * shape.attentionWork) / machine.recurrenceFlopsPerSecond,
     },
     attention: {
-      fetch: (load.rows.length * STATE_PASSES * shape.stateBytes) / machine.memoryBytesPerSecond,
-      multiply: (2 * attentionWork) / machine.attentionFlopsPerSecond,
+      fetch: 0,
+      multiply:
+        (2 * load.attendedTokens * shape.attentionWorkPerToken) / machine.attentionFlopsPerSecond,
     },
   };
 }
@@ -86,13 +92,18 @@ export function stepCost(basis: CostBasis, weights: WeightBudget, load: StepLoad
   const { shape, routing } = basis;
   const distinct = distinctExperts(shape, routing, load.rows);
   const compute = computeCost(basis, load, distinct);
-  const serial = productSeconds(compute.dense) + productSeconds(compute.attention);
-  const experts = productSeconds(compute.experts);
+  const serial = serialSeconds(compute);
 
   const drives = readRate(basis.drives);
   const rate = drives.bytesPerSecond * READ_EFFICIENCY;
-  const hits = load.cold ? 0 : hitRate(shape, routing, weights.expertCacheBytes, distinct);
-  const expertReads = (shape.moeLayers * distinct * (1 - hits) * shape.expertBytes) / rate;
+  const cached = load.cold ? 0 : Math.min(weights.expertCacheBytes, load.cachedBytes ?? Infinity);
+  const misses = distinct * (1 - hitRate(shape, routing, cached, distinct));
+  const expertBytes = shape.moeLayers * misses * shape.expertBytes;
+  const newBytes = basis.allowance.gpu
+    ? Math.min(expertBytes, weights.expertCacheBytes - cached)
+    : 0;
+  const experts = productSeconds(compute.experts) + newBytes / FIRST_USE_BYTES_PER_SECOND;
+  const expertReads = expertBytes / rate;
   const trunkReads = (shape.trunkBytes - (load.cold ? 0 : weights.residentTrunkBytes)) / rate;
   const bufferReads = (shape.moeLayers * weights.expertBufferBytes) / rate;
   const precision = Math.max(GUESS_PRECISION, distinct / Math.max(1, shape.experts));
@@ -107,16 +118,15 @@ export function stepCost(basis: CostBasis, weights: WeightBudget, load: StepLoad
 export function planStep(basis: CostBasis, demand: Demand, load: StepLoad): MemoryPlan & StepCost {
   const { shape, routing } = basis;
   const distinct = distinctExperts(shape, routing, load.rows);
-  const { dense, experts, attention } = computeCost(basis, load, distinct);
-  const serial = productSeconds(dense) + productSeconds(attention);
+  const compute = computeCost(basis, load, distinct);
+  const serial = serialSeconds(compute);
   const { streamedTrunk } = planMemory(shape, basis.allowance, demand).split;
   const { bytesPerSecond } = readRate(basis.drives);
   const perLayer = (bytes: number): number => bytes / (shape.moeLayers * shape.expertBytes);
   const useful = Math.min(
     perLayer(serial * bytesPerSecond - streamedTrunk),
     // What can arrive while the experts are computed gains nothing by coming early.
-    distinct - perLayer(productSeconds(experts) * bytesPerSecond),
-    MAX_READ_AHEAD,
+    distinct - perLayer(productSeconds(compute.experts) * bytesPerSecond),
   );
   // In whole tokens' worth, so that the plan does not change with every new timing.
   const readAhead = Math.round(useful / shape.chosenExperts) * shape.chosenExperts;
@@ -124,7 +134,13 @@ export function planStep(basis: CostBasis, demand: Demand, load: StepLoad): Memo
   return { ...plan, ...stepCost(basis, plan.weights, load) };
 }
 
-function computeBottleneck({ dense, experts, attention }: ComputeCost): Bottleneck {
-  const arithmetic = dense.multiply + productSeconds(experts) + attention.multiply;
-  return { kind: dense.fetch + attention.fetch > arithmetic ? 'memory-bandwidth' : 'compute' };
+/** All but the experts, which are computed while others are read. */
+function serialSeconds({ dense, recurrence, attention }: ComputeCost): number {
+  return sumBy([dense, recurrence, attention], productSeconds);
+}
+
+function computeBottleneck({ dense, experts, recurrence, attention }: ComputeCost): Bottleneck {
+  const arithmetic =
+    dense.multiply + productSeconds(experts) + recurrence.multiply + attention.multiply;
+  return { kind: dense.fetch + recurrence.fetch > arithmetic ? 'memory-bandwidth' : 'compute' };
 }

@@ -1,5 +1,5 @@
 import type { ModelText } from '../../text/model-text';
-import type { MachineFigures } from '../cost/basis';
+import type { MachineFigures } from '../../protocol/gpu';
 import type { LoadedModel } from '../loaded-model';
 import { sequenceBytes, workBytes } from '../memory/footprint';
 import { commonLength } from '../../base/numbers';

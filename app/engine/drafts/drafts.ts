@@ -1,7 +1,8 @@
 import { errorMessage } from '../../protocol/messages';
 import type { CostBasis } from '../cost/basis';
 import type { TimedStep } from '../cost/observe';
-import { MAX_STEP_ROWS, ONE_ROW, workBytes } from '../memory/footprint';
+import { ONE_ROW, workBytes } from '../memory/footprint';
+import { maxStepRows } from '../memory/plan';
 import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 import { rowCount, samples, type Entry } from '../steps/schedule';
@@ -66,7 +67,7 @@ export class Drafts {
     }
 
     const { basis, room, secondsOf } = setting;
-    const rowsLeft = MAX_STEP_ROWS - sumBy(entries, rowCount);
+    const rowsLeft = maxStepRows(basis.allowance) - sumBy(entries, rowCount);
     const most = Math.min(rowsLeft, Math.floor(room / workBytes(basis.shape, ONE_ROW)));
     const candidates = this.candidates().slice(0, Math.max(0, most));
     const withDrafts = (count: number): Entry[] => this.take(entries, candidates.slice(0, count));

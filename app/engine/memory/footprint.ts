@@ -1,11 +1,6 @@
 import type { ModelShape } from '../../protocol/engine';
 import { clamp } from '../../base/numbers';
 
-/** More rows gain nothing, as compute then far outlasts the reads, and a Stop would lose more. */
-export const MAX_STEP_ROWS = 2048;
-/** Rows take at most this part of the memory that sequences leave; read buffers need the rest. */
-export const WORK_SHARE = 1 / 2;
-
 /** `sharedTokens` lead the sequence and are paid for by the prefix it was forked from. */
 export function sequenceBytes(shape: ModelShape, tokens: number, sharedTokens = 0): number {
   const pages = Math.ceil(tokens / shape.pageTokens) - Math.floor(sharedTokens / shape.pageTokens);

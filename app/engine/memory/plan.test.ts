@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { sum } from '../../base/numbers';
 import { SLICE_CONFIG } from '../../synthetic/config';
 import { kimiOnReferenceMac } from '../testing/kimi';
 import { rowsThatFit, workBytes } from './footprint';
 import { planMemory, spareBytes } from './plan';
+import { Pressure } from './pressure';
 
 const kimi = kimiOnReferenceMac();
 const slice = kimiOnReferenceMac(SLICE_CONFIG).shape;
@@ -68,4 +70,16 @@ test('the rows that fit are the most that do', () => {
     },
   );
   fc.assert(property, { seed: 1 });
+});
+
+test('the weights shrink to what the system would wire, but not below half of the budget', () => {
+  const weightsAfter = (wiredBytes) => {
+    const pressure = new Pressure();
+    pressure.reportWiringRefused(wiredBytes);
+    const { weights } = planMemory(kimi.shape, pressure.shrink(kimi.allowance), oneChat);
+    return sum(Object.values(weights)) / 1e9;
+  };
+  expect(weightsAfter(Infinity)).toBeGreaterThan(110);
+  expect(weightsAfter(95e9)).toSatisfy((gigabytes) => gigabytes > 94 && gigabytes <= 95);
+  expect(weightsAfter(0)).toSatisfy((gigabytes) => gigabytes > 55 && gigabytes <= 56);
 });

@@ -3,14 +3,19 @@ import type { MemorySplit, ModelShape } from '../../protocol/engine';
 import { InvalidInput } from '../../text/validation';
 import type { WeightBudget } from '../../addon';
 import { clamp } from '../../base/numbers';
+import type { GpuRoom } from '../../gpu/room';
 import { ONE_ROW, sequenceBytes, workBytes } from './footprint';
 
 export interface Allowance {
-  /** The process's peak resident size. */
+  /** The most that the process may take. */
   budget: number;
   /** What the process takes apart from this model. */
   base: number;
   expertCacheLimit: number;
+  /** The most that the system lets the weights wire. */
+  weightLimit?: number;
+  /** If steps go to the GPU. */
+  gpu?: Pick<GpuRoom, 'sequencesAndWorkBytes' | 'workBytes'>;
 }
 
 /** What the work at hand takes. The weights get the rest. */
@@ -26,6 +31,10 @@ export interface MemoryPlan {
   split: MemorySplit;
 }
 
+/** More rows gain nothing, as compute then far outlasts the reads, and a Stop would lose more. */
+const MAX_STEP_ROWS = { cpu: 2048, gpu: 16_384 };
+/** Rows take at most this part of the memory that sequences leave; read buffers need the rest. */
+const WORK_SHARE = 1 / 2;
 /** The weights' share moves in steps of this part of the budget, so most steps leave it alone. */
 const GRANULE = 1 / 512;
 const MAX_EXPERT_BUFFER_SHARE = 1 / 2;
@@ -34,9 +43,20 @@ const TRUNK_BUFFER_SHARE = 1 / 12;
 const RESTART_SLACK_BYTES = 16e6;
 
 /** What sequences and rows may take, with the weights squeezed to one panel and one expert. */
-export function spareBytes(shape: ModelShape, { budget, base }: Allowance): number {
+export function spareBytes(shape: ModelShape, { budget, base, gpu }: Allowance): number {
   const buffers = shape.largestPanelBytes + shape.expertBytes;
-  return budget - base - shape.fixedBytes - shape.workBytes - buffers;
+  const spare = budget - base - shape.fixedBytes - shape.workBytes - buffers;
+  return Math.min(spare, gpu?.sequencesAndWorkBytes ?? Infinity);
+}
+
+export function maxStepRows({ gpu }: Allowance): number {
+  return MAX_STEP_ROWS[gpu ? 'gpu' : 'cpu'];
+}
+
+/** What a step's rows may take, when `taken` of the spare bytes is spoken for. */
+export function roomForRows(shape: ModelShape, allowance: Allowance, taken: number): number {
+  const left = spareBytes(shape, allowance) - taken;
+  return clamp(left * WORK_SHARE, 0, allowance.gpu?.workBytes ?? Infinity);
 }
 
 /**
@@ -48,7 +68,8 @@ export function planMemory(shape: ModelShape, allowance: Allowance, demand: Dema
   const base = allowance.base + shape.fixedBytes;
   const work = shape.workBytes + demand.work;
   const granule = Math.ceil(budget * GRANULE);
-  const available = Math.floor((budget - base - demand.sequences - work) / granule) * granule;
+  const left = Math.min(budget - base - demand.sequences - work, allowance.weightLimit ?? Infinity);
+  const available = Math.floor(left / granule) * granule;
 
   const expertBufferBytes = expertBuffer(shape, available, demand.readAhead ?? 0);
   const forTrunk = available - expertBufferBytes;

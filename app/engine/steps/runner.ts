@@ -6,8 +6,8 @@ import { planStep, type StepCost } from '../cost/step';
 import type { Drafts } from '../drafts/drafts';
 import type { Estimator, Subject } from '../estimator';
 import type { LoadedModel } from '../loaded-model';
-import { ONE_ROW, sequenceBytes, WORK_SHARE, workBytes } from '../memory/footprint';
-import { planMemory, spareBytes, type MemoryPlan } from '../memory/plan';
+import { ONE_ROW, sequenceBytes, workBytes } from '../memory/footprint';
+import { planMemory, roomForRows, type MemoryPlan } from '../memory/plan';
 import type { Pressure } from '../memory/pressure';
 import { ProcessSize } from '../memory/process-size';
 import { sumBy } from '../../base/numbers';
@@ -28,6 +28,7 @@ export interface Dependencies {
   states: SavedStates;
   pressure: Pressure;
   totals: Totals;
+  log: (line: string) => void;
 }
 
 /** Runs rounds on one loaded model: admits their requests, plans the memory and takes a step. */
@@ -46,7 +47,7 @@ export class Runner {
     private readonly dependencies: Dependencies,
   ) {
     this.sequences = new Sequences(model, dependencies.states);
-    this.device = new DeviceSwitch(model.engine, dependencies.gpu);
+    this.device = new DeviceSwitch(model.engine, dependencies.gpu, dependencies.log);
   }
 
   /** What the process takes apart from this model. */
@@ -56,36 +57,14 @@ export class Runner {
   }
 
   async advance(round: Round): Promise<void> {
-    const { model, drafts, sequences } = this;
-    const { estimator, pressure, totals } = this.dependencies;
-    const threads = estimator.threads(round.limits);
-    await model.setThreads(threads);
-    await this.device.use(estimator.gpuOptions(round.limits));
-    const full = estimator.basis(this.subject(), round.limits, this.baseBytes());
-    const granted = full.allowance;
-    const basis = { ...full, allowance: { ...granted, budget: granted.budget * pressure.share() } };
-
-    const makeRoom = (bytes: number): Promise<void> => this.makeRoom(basis, bytes);
-    const runs = await new Admission(sequences, round, { basis, granted, makeRoom }).admit();
-    this.admitted = runs;
-    if (runs.length === 0) return;
-
-    const held = sequences.bytes([...round.runs, ...round.others]);
-    const room = this.roomForRows(basis, runs, held);
-    const plain = schedule(model.shape, runs, room);
-    const planOf = (entries: readonly Entry[]): MemoryPlan & StepCost =>
-      planStep(basis, demandOf(model.shape, entries, held), loadOf(entries));
-    const entries = await drafts.extend(plain, {
-      basis,
-      threads,
-      room: room - demandOf(model.shape, plain, held).work,
-      signal: round.signal,
-      secondsOf: (entries) => planOf(entries).seconds,
-    });
-    const { weights, split } = planOf(entries);
-    await model.setWeights(weights);
-    this.split = split;
-    await this.attempt({ model, basis, weights, totals }, entries, round);
+    const { model, sequences } = this;
+    const { estimator } = this.dependencies;
+    await model.setThreads(estimator.threads(round.limits));
+    const options = estimator.gpuOptions(model.shape, round.limits);
+    if (await this.device.run(options, () => this.admitAndStep(round))) return;
+    // The next round computes them again, from their saved states and tokens.
+    for (const run of [...round.runs, ...round.others]) await sequences.free(run);
+    await sequences.keepPrefixesOf([]);
   }
 
   runningCount(): number {
@@ -104,18 +83,50 @@ export class Runner {
     await Promise.all([this.drafts.close(), this.model.close()]);
   }
 
+  private async admitAndStep(round: Round): Promise<void> {
+    const { model, drafts, sequences } = this;
+    const { estimator, pressure, totals } = this.dependencies;
+    const full = estimator.basis(this.subject(), round.limits, this.baseBytes());
+    const granted = full.allowance;
+    const basis = { ...full, allowance: pressure.shrink(granted) };
+
+    const makeRoom = (bytes: number): Promise<void> => this.makeRoom(basis, bytes);
+    const runs = await new Admission(sequences, round, { basis, granted, makeRoom }).admit();
+    this.admitted = runs;
+    if (runs.length === 0) return;
+
+    const held = sequences.bytes([...round.runs, ...round.others]);
+    const room = this.roomBeside(basis, runs, held);
+    const plain = schedule(basis, runs, room);
+    const planOf = (entries: readonly Entry[]): MemoryPlan & StepCost =>
+      planStep(basis, demandOf(model.shape, entries, held), loadOf(entries));
+    const entries = await drafts.extend(plain, {
+      basis,
+      threads: estimator.threads(round.limits),
+      room: room - demandOf(model.shape, plain, held).work,
+      signal: round.signal,
+      secondsOf: (entries) => planOf(entries).seconds,
+    });
+    const { weights, split } = planOf(entries);
+    await model.setWeights(weights);
+    this.split = split;
+    await this.attempt({ model, basis, weights, totals }, entries, round);
+    const { wiringRefused, wiredBytes } = model.engine.counters();
+    if (wiringRefused) pressure.reportWiringRefused(wiredBytes);
+  }
+
   /** Drives come and go while a model is loaded. */
   private subject(): Subject {
     return { info: this.dependencies.models.get(this.model.info.name), shape: this.model.shape };
   }
 
   /** What is left when every run has all its tokens and one row. */
-  private roomForRows({ shape, allowance }: CostBasis, runs: readonly Run[], held: number): number {
+  private roomBeside({ shape, allowance }: CostBasis, runs: readonly Run[], held: number): number {
     const promised = sumBy(runs, ({ tokens, computed }) => {
       const growth = sequenceBytes(shape, tokens.length) - sequenceBytes(shape, computed);
       return growth + workBytes(shape, ONE_ROW);
     });
-    return Math.max(0, spareBytes(shape, allowance) - held - promised) * WORK_SHARE;
+    return roomForRows(shape, allowance, held + promised);
   }
 
   private makeRoom({ shape, allowance }: CostBasis, sequences: number): Promise<void> {
@@ -130,8 +141,9 @@ export class Runner {
     const step = (this.step = new Step(setting, entries));
     let timing;
     try {
-      timing = await this.device.watch(() => step.run());
+      timing = await step.run();
     } catch (error) {
+      if (this.device.lostSequences) throw error;
       return this.isolate(setting, entries, round, error);
     }
     await step.commit();

@@ -1,7 +1,8 @@
 import type { ModelShape } from '../../protocol/engine';
+import type { CostBasis } from '../cost/basis';
 import { attendedTokens, type StepLoad } from '../cost/step';
-import { MAX_STEP_ROWS, ONE_ROW, rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
-import type { Demand } from '../memory/plan';
+import { ONE_ROW, rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
+import { maxStepRows, type Demand } from '../memory/plan';
 import { sumBy } from '../../base/numbers';
 import type { Run } from '../run';
 
@@ -16,9 +17,13 @@ export interface Entry {
  * Every run that is decoding gets its row. Prompts share what `room` has left, shortest first, so
  * that a short question never waits behind a long document.
  */
-export function schedule(shape: ModelShape, runs: readonly Run[], room: number): Entry[] {
+export function schedule(
+  { shape, allowance }: CostBasis,
+  runs: readonly Run[],
+  room: number,
+): Entry[] {
   const entries: Entry[] = [];
-  let rowsLeft = MAX_STEP_ROWS;
+  let rowsLeft = maxStepRows(allowance);
   let roomLeft = room;
   for (const run of runs.toSorted((a, b) => a.readyRows - b.readyRows)) {
     // Admission has set one row's memory aside for each run.

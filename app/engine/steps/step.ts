@@ -1,5 +1,5 @@
 import type { CostBasis } from '../cost/basis';
-import type { TimedStep } from '../cost/observe';
+import { startOf, type TimedStep } from '../cost/observe';
 import { stepCost } from '../cost/step';
 import type { LoadedModel } from '../loaded-model';
 import type { Counters, StepEntry, WeightBudget } from '../../addon';
@@ -31,10 +31,9 @@ export class Step {
   /** Resolves to its timing, or to null if a stop or a wait spoiled that. Rejects on damage. */
   async run(): Promise<TimedStep | null> {
     const { model, basis, weights, totals } = this.setting;
-    const load = loadOf(this.entries);
     const before = model.engine.counters();
-    const cold = before.usefulBytes === 0;
-    const expected = stepCost(basis, weights, { ...load, cold }).seconds;
+    const load = { ...loadOf(this.entries), ...startOf(before) };
+    const expected = stepCost(basis, weights, load).seconds;
     const startedAt = nowSeconds();
     const progress = new StepProgress(this.entries, basis, expected, totals);
     const running = model.step(this.entries.map(toNative), progress);
@@ -50,7 +49,7 @@ export class Step {
     if (this.stopped.size > 0) return null;
     progress.onLayer(basis.shape.layers);
     const seconds = nowSeconds() - startedAt;
-    return progress.waited ? null : { load: { ...load, cold }, weights, seconds, before, after };
+    return progress.waited ? null : { load, weights, seconds, before, after };
   }
 
   stop(run: Run): void {

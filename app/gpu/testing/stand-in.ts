@@ -10,6 +10,8 @@ export const SHARED_MEMORY =
   process.platform === 'darwin' ? 'libggml-cpu-apple_m1.so' : 'libggml-cpu-haswell.so';
 /** The same, posing as a card that needs uploads, and failing as `fault` says. */
 export const CARD = 'faulty-backend.so';
+/** The same, held to Metal's rules and rounding as Metal does. */
+export const METAL = 'metal-stand-in.so';
 
 export function useBackend(backend: string, fault = 'none 0') {
   vi.stubEnv('TRIBUTARY_GPU_BACKEND', backend);

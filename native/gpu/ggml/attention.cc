@@ -1,107 +1,135 @@
 #include "kernels/attention.h"
 
-#include "gpu/ggml/operations.h"
+#include "gpu/ggml/convert.h"
+#include "gpu/ggml/sequence_operations.h"
 
 namespace tributary {
 namespace {
 
 // ggml's fast kernels take the cache in blocks of up to this many positions.
 constexpr size_t kPositionBlock = 256;
+// Metal reads this many rows of a mask at a time.
+constexpr size_t kMaskRows = 8;
 constexpr Half kMinusInfinity = 0xfc00;
 
-size_t paddedPositions(const Attention& sequence) {
-  return roundUp(sequence.firstPosition + sequence.heads.count, kPositionBlock);
-}
-
-size_t queryRowsThatFit(const Stager& stager, const Attention& sequence,
-                        const AttentionShape& shape) {
-  const size_t queries = roundUp(shape.heads * shape.keyWidth, StagingBuffer::kTensorAlignment);
-  return stager.rowsThatFit(queries + paddedPositions(sequence), shape.heads * shape.valueWidth);
-}
-
-// The keys or the values.
-struct StagedCache {
-  StagingBuffer::Place place;
-  Shape shape;
+struct HeadWidths {
+  size_t key, value;
 };
 
-StagedCache stageCache(const Stager& stager, StagingBuffer& buffer, const Attention& sequence,
-                       const AttentionShape& shape, size_t offset, size_t width) {
-  const size_t positions = paddedPositions(sequence);
-  const size_t cached = sequence.firstPosition + sequence.heads.count;
-  const StagingBuffer::Place place = buffer.take(shape.keyHeads * positions * width * sizeof(Half));
-  stager.pool.forEach(positions / kPageTokens, [&](size_t page) {
-    for (size_t i = 0; i < shape.keyHeads * kPageTokens; ++i) {
-      const size_t head = i / kPageTokens, inPage = i % kPageTokens;
-      const size_t position = page * kPageTokens + inPage;
-      Half* target = reinterpret_cast<Half*>(place.bytes) + (head * positions + position) * width;
-      if (position < cached) {
-        const float* entry = sequence.pages[page] + inPage * shape.entryWidth;
-        toHalves({entry + offset + head * width, width}, target);
-      } else {
-        std::fill_n(target, width, 0);
-      }
-    }
-  });
-  return {place, {width, positions, shape.keyHeads}};
+// Metal has kernels for these alone, and aborts on other pairs although it says that it has them.
+constexpr HeadWidths kKernelWidths[] = {{32, 32},   {40, 40},   {48, 48},   {64, 64},   {72, 72},
+                                        {80, 80},   {96, 96},   {112, 112}, {128, 128}, {192, 128},
+                                        {192, 192}, {256, 256}, {320, 256}, {512, 512}, {576, 512}};
+
+HeadWidths paddedWidths(const AttentionShape& shape, Trouble& trouble) {
+  for (const HeadWidths& widths : kKernelWidths) {
+    if (widths.key >= shape.keyWidth && widths.value >= shape.valueWidth) return widths;
+  }
+  trouble.refuse(concatenate("The GPU has no attention for heads of ", shape.keyWidth, "."));
 }
 
-ggml_tensor* stageMask(const Stager& stager, const Graph& graph, size_t firstPosition, size_t rows,
-                       size_t positions) {
-  const StagingBuffer::Place place = stager.pipeline.inputs().take(rows * positions * sizeof(Half));
-  stager.pool.forEach(rows, [&](size_t row) {
-    Half* mask = reinterpret_cast<Half*>(place.bytes) + row * positions;
-    std::fill(std::fill_n(mask, firstPosition + row + 1, 0), mask + positions, kMinusInfinity);
+// Pages that lie at even steps in one buffer, and hold equally many tokens.
+struct PageRun {
+  size_t firstPage, pages, step, tokens;
+};
+
+std::vector<PageRun> runsOf(const Attention& sequence, const Buffers& buffers) {
+  const size_t length = sequence.firstPosition + sequence.heads.count;
+  std::vector<PageRun> runs;
+  for (size_t page = 0; page < length / kPageTokens; ++page) {
+    if (page > 0 && buffers.inOneBuffer(sequence.pages[page - 1], sequence.pages[page])) {
+      PageRun& run = runs.back();
+      const ptrdiff_t step = sequence.pages[page] - sequence.pages[page - 1];
+      if (step > 0 && (run.pages == 1 || static_cast<size_t>(step) == run.step)) {
+        run.step = step;
+        ++run.pages;
+        continue;
+      }
+    }
+    runs.push_back({page, 1, 0, kPageTokens});
+  }
+  if (length % kPageTokens > 0) runs.push_back({length / kPageTokens, 1, 0, length % kPageTokens});
+  return runs;
+}
+
+// ggml wants a sequence's keys, or its values, in one piece. This gathers them in scratch as
+// halves: [padded width, key heads, positions], with zeros wherever there is nothing.
+const Half* gatherCache(Stream& stream, const Attention& sequence, const AttentionShape& shape,
+                        size_t offset, size_t width, size_t padded) {
+  const Graph graph(stream);
+  const size_t length = sequence.firstPosition + sequence.heads.count;
+  const size_t positions = roundUp(length, kPositionBlock), perPosition = shape.keyHeads * padded;
+  const auto* cache =
+      reinterpret_cast<const Half*>(stream.takeScratch(positions * perPosition * sizeof(Half)));
+  const size_t firstCleared = width < padded ? 0 : positions - kPositionBlock;
+  stream.inOneTile([&] {
+    graph.clear(graph.at(cache + firstCleared * perPosition, GGML_TYPE_F16,
+                         {perPosition, positions - firstCleared}));
   });
-  return graph.halves(place, {positions, rows, 1});
+  for (const PageRun& run : runsOf(sequence, stream.buffers())) {
+    stream.inOneTile([&] {
+      const Shape entries{width, shape.keyHeads, run.tokens, run.pages};
+      graph.copy(graph.at(cache + run.firstPage * kPageTokens * perPosition, GGML_TYPE_F16, entries,
+                          {1, padded, perPosition, kPageTokens * perPosition}),
+                 graph.at(sequence.pages[run.firstPage] + offset, GGML_TYPE_F32, entries,
+                          {1, width, shape.entryWidth, run.step}));
+    });
+  }
+  return cache;
+}
+
+void fillMask(Half* mask, ThreadPool& pool, size_t firstPosition, size_t rows, size_t positions) {
+  pool.forEach(rows, [=](size_t row) {
+    Half* own = mask + row * positions;
+    std::fill(std::fill_n(own, firstPosition + row + 1, 0), own + positions, kMinusInfinity);
+  });
 }
 
 }  // namespace
 
-bool hasAttention(const Device& device, const AttentionShape& shape) {
-  const Graph graph;
-  const auto cache = [&](size_t width) {
-    return graph.tensor(GGML_TYPE_F16, {width, kPositionBlock, shape.keyHeads});
-  };
-  return ggml_backend_dev_supports_op(
-      device.handle(),
-      graph.attend(graph.tensor(GGML_TYPE_F32, {shape.keyWidth, 1, shape.heads}),
-                   cache(shape.keyWidth), cache(shape.valueWidth),
-                   graph.tensor(GGML_TYPE_F16, {kPositionBlock, 1, 1}), shape.scale));
-}
+void attend(Stream& stream, ThreadPool& pool, const Attention& sequence,
+            const AttentionShape& shape) {
+  const Graph graph(stream);
+  const Stream::Scope scope(stream);
+  const HeadWidths widths = paddedWidths(shape, stream.trouble());
+  // Latent attention's values are the first columns of its keys.
+  const bool valuesInKeys = shape.keyHeads == 1 && shape.valueOffset == 0;
+  const Half* keys = gatherCache(stream, sequence, shape, 0, shape.keyWidth, widths.key);
+  const Half* values = valuesInKeys ? keys
+                                    : gatherCache(stream, sequence, shape, shape.valueOffset,
+                                                  shape.valueWidth, widths.value);
 
-bool fits(const Stager& stager, const Attention& sequence, const AttentionShape& shape) {
-  const size_t perPosition = shape.keyHeads * (shape.keyWidth + shape.valueWidth) * sizeof(Half);
-  return paddedPositions(sequence) * perPosition <= stager.pipeline.sizes().weights &&
-         queryRowsThatFit(stager, sequence, shape) > 0;
-}
+  stream.inTiles(sequence.heads.count, [&](size_t first, size_t rows) {
+    const size_t positions = roundUp(sequence.firstPosition + first + rows, kPositionBlock);
+    const auto cacheAt = [&](const Half* cache, size_t width) {
+      return graph.at(cache, GGML_TYPE_F16, {width, positions, shape.keyHeads},
+                      {1, shape.keyHeads * width, width});
+    };
+    const Tensor k = cacheAt(keys, widths.key);
+    // Metal sets aside less scratch for values that it knows to be a view of the keys.
+    const Tensor v = valuesInKeys
+                         ? ggml_view_2d(graph.context(), k, widths.value, positions, k->nb[1], 0)
+                         : cacheAt(values, widths.value);
+    v->buffer = k->buffer;
 
-void submit(const Stager& stager, const Attention& sequence, const AttentionShape& shape) {
-  StagingBuffer& buffer = stager.pipeline.nextWeights();
-  const StagedCache keys = stageCache(stager, buffer, sequence, shape, 0, shape.keyWidth);
-  const StagedCache values =
-      stageCache(stager, buffer, sequence, shape, shape.valueOffset, shape.valueWidth);
-  const size_t count = sequence.heads.count;
-  const size_t step = Stager::rowsPerSubmission(count, queryRowsThatFit(stager, sequence, shape));
-  for (size_t first = 0; first < count; first += step) {
-    const Rows rows = sequence.heads.slice(first, std::min(step, count - first));
-    Graph graph;
-    ggml_tensor* queries =
-        stager.stage(graph, {rows.columns(0, shape.keyWidth), shape.keyWidth}, shape.heads);
-    ggml_tensor* mask = stageMask(stager, graph, sequence.firstPosition + first, rows.count,
-                                  paddedPositions(sequence));
-    const float* results =
-        graph.output(graph.attend(queries, graph.halves(keys.place, keys.shape),
-                                  graph.halves(values.place, values.shape), mask, shape.scale),
-                     stager.pipeline.outputs());
-    RowCopies copies;
-    for (size_t head = 0; head < shape.heads; ++head) {
-      copies.add(results + head * shape.valueWidth,
-                 rows.columns(head * shape.keyWidth, shape.valueWidth),
-                 shape.heads * shape.valueWidth);
-    }
-    stager.submit(std::move(graph), std::move(copies));
-  }
+    const PerHead heads = PerHead::across(sequence.heads.slice(first, rows), shape.keyWidth);
+    const Tensor queries = graph.aligned(graph.widened(graph.of(heads), widths.key));
+    const Tensor q =
+        graph.part(queries, 0, {widths.key, rows, shape.heads},
+                   {1, queries->nb[2] / sizeof(float), queries->nb[1] / sizeof(float)});
+    const Staging::Place place = stream.stage(roundUp(rows, kMaskRows) * positions * sizeof(Half));
+    const Tensor mask = graph.at(place.device, GGML_TYPE_F16, {positions, rows});
+
+    const Tensor result = ggml_flash_attn_ext(graph.context(), q, k, v, mask, shape.scale, 0, 0);
+    ggml_flash_attn_ext_set_prec(result, GGML_PREC_F32);
+    graph.compute(result);
+    graph.copy(graph.of(heads.columns(0, shape.valueWidth)),
+               graph.part(result, 0, {shape.valueWidth, shape.heads, rows},
+                          {1, widths.value, shape.heads * widths.value}));
+    // Last, when the tile is known to fit.
+    fillMask(reinterpret_cast<Half*>(place.host), pool, sequence.firstPosition + first, rows,
+             positions);
+  });
 }
 
 }  // namespace tributary

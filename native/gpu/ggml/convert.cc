@@ -1,6 +1,7 @@
 #include "gpu/ggml/convert.h"
 
 #include <utility>
+#include <vector>
 
 #include "kernels/matmul.h"
 #include "kernels/row_decoders.h"
@@ -58,54 +59,37 @@ void stageHalfRow(const MatrixView& weights, size_t row, Half* target) {
   thread_local std::vector<float> values;
   values.resize(weights.columns);
   decodeRow(weights, row, values);
-  scale(values, kHalfWeightScale);
-  toHalves(values, target);
-}
-
-void stageMxfp4(const MatrixView& weights, std::byte* target) {
-  const size_t perRow = weights.columns / kBlockColumns;
-  reorderMxfp4(weights.rowData(0), weights.scales + weights.firstRow * perRow,
-               {reinterpret_cast<Mxfp4Block*>(target), weights.rows * perRow});
+  for (float value : values) *target++ = toHalf(value * kHalfWeightScale);
 }
 
 }  // namespace
 
-ggml_type stagedType(Encoding encoding) {
-  return isMxfp4(encoding) ? GGML_TYPE_MXFP4 : GGML_TYPE_F16;
+ggml_type nativeType(Encoding encoding) {
+  switch (encoding) {
+    case Encoding::f32:
+      return GGML_TYPE_F32;
+    case Encoding::f16:
+      return GGML_TYPE_F16;
+    case Encoding::bf16:
+    case Encoding::packedBf16:
+      return GGML_TYPE_BF16;
+    case Encoding::mxfp4:
+    case Encoding::mxfp4Blocks:
+      return GGML_TYPE_MXFP4;
+    case Encoding::eightBit:
+      return GGML_TYPE_Q8_0;
+  }
+  return GGML_TYPE_COUNT;
 }
 
-size_t stagedRowBytes(const MatrixView& weights) {
-  return ggml_row_size(stagedType(weights.encoding), weights.columns);
-}
-
-void stageWeights(const MatrixView& weights, std::byte* target) {
-  if (weights.encoding == Encoding::mxfp4) return stageMxfp4(weights, target);
-  if (weights.encoding == Encoding::mxfp4Blocks) {
-    std::copy(weights.rowData(0), weights.rowData(weights.rows), target);
-    return;
+void convertRow(const MatrixView& weights, size_t row, ggml_type type, std::byte* target) {
+  if (type == GGML_TYPE_F16) return stageHalfRow(weights, row, reinterpret_cast<Half*>(target));
+  if (weights.encoding == Encoding::mxfp4) {
+    const size_t blocks = weights.columns / kBlockColumns;
+    return reorderMxfp4(weights.rowData(row), weights.scales + (weights.firstRow + row) * blocks,
+                        {reinterpret_cast<Mxfp4Block*>(target), blocks});
   }
-  for (size_t row = 0; row < weights.rows; ++row) {
-    stageHalfRow(weights, row, reinterpret_cast<Half*>(target) + row * weights.columns);
-  }
-}
-
-void toHalves(ConstValues values, Half* target) {
-  size_t i = 0;
-  for (; i + kLanes <= values.size(); i += kLanes) {
-    const EightHalves halves = narrow(loadFloats(&values[i]));
-    std::memcpy(target + i, &halves, sizeof halves);
-  }
-  for (; i < values.size(); ++i) target[i] = toHalf(values[i]);
-}
-
-bool copyIfFinite(const float* source, Values target) {
-  Floats zeros = broadcast(0);
-  for (size_t i = 0; i < target.size(); i += kLanes) {
-    const Floats values = loadUpTo(source + i, target.size() - i);
-    storeUpTo(&target[i], target.size() - i, values);
-    zeros = zeros + values * broadcast(0);
-  }
-  return sumLanes(zeros) == 0;
+  std::copy(weights.rowData(row), weights.rowData(row + 1), target);
 }
 
 }  // namespace tributary

@@ -1,10 +1,9 @@
 #pragma once
 
-// Between our forms of weights and rows, and ggml's.
+// From our forms of weights to ggml's.
 
 #include <ggml.h>
 
-#include "kernels/elementwise.h"
 #include "kernels/matrix.h"
 
 namespace tributary {
@@ -15,12 +14,10 @@ using Half = uint16_t;
 // by this, every BF16 from 3e-8 up to 256 is exactly a half.
 inline constexpr float kHalfWeightScale = 256;
 
-ggml_type stagedType(Encoding encoding);
-size_t stagedRowBytes(const MatrixView& weights);
-void stageWeights(const MatrixView& weights, std::byte* target);
+// ggml's type for the same values.
+ggml_type nativeType(Encoding encoding);
 
-void toHalves(ConstValues values, Half* target);
-// Returns false if any of them is infinite or NaN.
-bool copyIfFinite(const float* source, Values target);
+// Writes a row as halves times kHalfWeightScale, or else in the quantized type that is its own.
+void convertRow(const MatrixView& weights, size_t row, ggml_type type, std::byte* target);
 
 }  // namespace tributary

@@ -1,69 +1,147 @@
 #include "gpu/ggml/graph.h"
 
-#include "gpu/ggml/convert.h"
+#include <cstring>
 
 namespace tributary {
 namespace {
 
-constexpr size_t kMaxTensors = std::max(24 * Graph::kMaxFeedForwards, 3 * Graph::kMaxProducts);
+// Kernels index with 32 bits, so a tile's rows must not reach further than this.
+constexpr size_t kMaxSpanBytes = size_t{1} << 30;
 
-ggml_context* newContext() {
-  const size_t bytes =
-      kMaxTensors * ggml_tensor_overhead() + ggml_graph_overhead_custom(kMaxTensors, false);
-  return ggml_init({.mem_size = bytes, .mem_buffer = nullptr, .no_alloc = true});
+Tensor lookAt(Tensor tensor, size_t offset, Tensor look) {
+  look->buffer = tensor->buffer;
+  look->data = static_cast<std::byte*>(tensor->data) + offset * ggml_element_size(tensor);
+  return look;
 }
 
 }  // namespace
 
-Graph::Graph()
-    : context_(newContext()), nodes_(ggml_new_graph_custom(context(), kMaxTensors, false)) {}
+Graph::Graph(Stream& stream)
+    : stream_(stream), alignment_(ggml_backend_buft_get_alignment(stream.backend().bufferType())) {}
 
-ggml_tensor* Graph::tensor(ggml_type type, Shape shape) const {
-  return ggml_new_tensor_3d(context(), type, shape[0], shape[1], shape[2]);
+Tensor Graph::describe(ggml_type type, Shape shape) const {
+  const auto [a, b, c, d] = shape.sizes;
+  return ggml_new_tensor_4d(context(), type, a, b, c, d);
 }
 
-ggml_tensor* Graph::halves(StagingBuffer::Place place, Shape shape) const {
-  return StagingBuffer::bind(tensor(GGML_TYPE_F16, shape), place);
+Tensor Graph::describe(ggml_type type, Shape shape, Strides strides) const {
+  const Tensor tensor = describe(type, shape);
+  for (size_t i = 0; i < strides.size(); ++i) {
+    if (shape.sizes[i] > 1) {
+      tensor->nb[i] = strides[i] * ggml_type_size(type);
+    } else if (i > 0) {
+      tensor->nb[i] = tensor->nb[i - 1] * shape.sizes[i - 1];
+    }
+  }
+  return tensor;
 }
 
-ggml_tensor* Graph::activations(StagingBuffer::Place place, Shape shape) const {
-  return ggml_cast(context(), halves(place, shape), GGML_TYPE_F32);
+Tensor Graph::at(const void* address, ggml_type type, Shape shape) const {
+  const Tensor tensor = describe(type, shape);
+  stream_.buffers().bind(tensor, address);
+  return tensor;
 }
 
-ggml_tensor* Graph::multiply(const StagedWeights& weights, ggml_tensor* input) const {
-  return multiply(StagingBuffer::bind(tensor(weights.type, weights.shape), weights.place), input);
+Tensor Graph::at(const void* address, ggml_type type, Shape shape, Strides strides) const {
+  const Tensor tensor = describe(type, shape, strides);
+  if (ggml_nbytes(tensor) > kMaxSpanBytes) stream_.outgrow();
+  stream_.buffers().bind(tensor, address);
+  return tensor;
 }
 
-ggml_tensor* Graph::multiply(ggml_tensor* weights, ggml_tensor* input) const {
-  ggml_tensor* product = ggml_mul_mat(context(), weights, input);
-  ggml_mul_mat_set_prec(product, GGML_PREC_F32);
-  if (weights->type != GGML_TYPE_F16) return product;
-  return ggml_scale(context(), product, 1 / kHalfWeightScale);
+Tensor Graph::of(Rows rows) const {
+  return at(rows.data, GGML_TYPE_F32, {rows.width, rows.count}, {1, rows.stride});
 }
 
-ggml_tensor* Graph::activate(ggml_tensor* gate, ggml_tensor* up,
-                             const Activation& activation) const {
-  ggml_context* c = context();
-  const auto capped = [c](ggml_tensor* values, float cap) {
-    return ggml_scale(c, ggml_tanh(c, ggml_scale(c, values, 1 / cap)), cap);
-  };
-  const bool situ = activation.kind == Activation::Kind::situ;
-  ggml_tensor* gated =
-      ggml_mul(c, situ ? capped(gate, activation.gateCap) : gate, ggml_sigmoid(c, gate));
-  return ggml_mul(c, gated, situ ? capped(up, activation.upCap) : up);
+Tensor Graph::of(PerHead heads) const {
+  const Rows& rows = heads.first;
+  return at(rows.data, GGML_TYPE_F32, {rows.width, heads.heads, rows.count},
+            {1, heads.stride, rows.stride});
 }
 
-ggml_tensor* Graph::attend(ggml_tensor* queries, ggml_tensor* keys, ggml_tensor* values,
-                           ggml_tensor* mask, float scale) const {
-  ggml_tensor* result = ggml_flash_attn_ext(context(), queries, keys, values, mask, scale, 0, 0);
-  ggml_flash_attn_ext_set_prec(result, GGML_PREC_F32);
-  return result;
+Tensor Graph::part(Tensor tensor, size_t offset, Shape shape) const {
+  return lookAt(tensor, offset, describe(tensor->type, shape));
 }
 
-float* Graph::output(ggml_tensor* result, StagingBuffer& buffer) {
-  const StagingBuffer::Place place = buffer.take(ggml_nbytes(result));
-  ggml_build_forward_expand(nodes_, StagingBuffer::bind(result, place));
-  return reinterpret_cast<float*>(place.bytes);
+Tensor Graph::part(Tensor tensor, size_t offset, Shape shape, Strides strides) const {
+  return lookAt(tensor, offset, describe(tensor->type, shape, strides));
+}
+
+Tensor Graph::temporary(ggml_type type, Shape shape) const {
+  const Tensor tensor = describe(type, shape);
+  stream_.buffers().bind(tensor, stream_.takeScratch(ggml_nbytes(tensor)));
+  return tensor;
+}
+
+Tensor Graph::zeros(ggml_type type, Shape shape) const {
+  const Tensor tensor = temporary(type, shape);
+  clear(tensor);
+  return tensor;
+}
+
+Tensor Graph::input(const void* values, ggml_type type, Shape shape) const {
+  const Tensor tensor = describe(type, shape);
+  const Staging::Place place = stream_.stage(ggml_nbytes(tensor));
+  std::memcpy(place.host, values, ggml_nbytes(tensor));
+  stream_.buffers().bind(tensor, place.device);
+  return tensor;
+}
+
+bool Graph::isPacked(Tensor tensor) const {
+  return ggml_is_contiguous(tensor) && isAligned(reinterpret_cast<uintptr_t>(tensor->data));
+}
+
+Tensor Graph::packed(Tensor tensor) const { return isPacked(tensor) ? tensor : copyOf(tensor); }
+
+Tensor Graph::aligned(Tensor tensor) const {
+  const size_t steps = tensor->nb[1] | tensor->nb[2] | tensor->nb[3];
+  const bool fine = ggml_is_contiguous_rows(tensor) &&
+                    isAligned(reinterpret_cast<uintptr_t>(tensor->data) | steps);
+  return fine ? tensor : packed(tensor);
+}
+
+Tensor Graph::widened(Tensor tensor, size_t width) const {
+  const auto [own, b, c, d] = Shape(tensor).sizes;
+  if (own == width) return tensor;
+  const Tensor wide = zeros(tensor->type, {width, b, c, d});
+  copy(part(wide, 0, Shape(tensor), {1, width, width * b, width * b * c}), tensor);
+  return wide;
+}
+
+Tensor Graph::copyOf(Tensor tensor) const {
+  const Tensor duplicate = temporary(tensor->type, Shape(tensor));
+  copy(duplicate, tensor);
+  return duplicate;
+}
+
+Tensor Graph::addAt(Tensor node, Tensor place) const {
+  stream_.add(lookAt(place, 0, node));
+  return node;
+}
+
+// Metal keeps scratch of its own behind some results.
+Tensor Graph::compute(Tensor node) const {
+  const size_t bytes = ggml_backend_buft_get_alloc_size(stream_.backend().bufferType(), node);
+  stream_.buffers().bind(node, stream_.takeScratch(bytes));
+  stream_.add(node);
+  return node;
+}
+
+Tensor Graph::update(Tensor node) const { return addAt(node, node->src[0]); }
+
+void Graph::computeInto(Tensor target, Tensor node) const {
+  if (isPacked(target)) {
+    addAt(node, target);
+  } else {
+    copy(target, part(compute(node), 0, Shape(target)));
+  }
+}
+
+void Graph::copy(Tensor target, Tensor source) const {
+  // A fresh leaf, or ggml would take the copy for a second use of the node that made the target.
+  const Tensor leaf = describe(target->type, Shape(target));
+  std::ranges::copy(target->nb, leaf->nb);
+  addAt(ggml_cpy(context(), source, lookAt(target, 0, leaf)), target);
 }
 
 }  // namespace tributary

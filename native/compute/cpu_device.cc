@@ -1,0 +1,190 @@
+#include "compute/cpu_device.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compute/cpu_products.h"
+#include "compute/task_index.h"
+#include "kernels/attention.h"
+
+namespace tributary {
+namespace {
+
+void advanceHead(const Recurrence& sequence, const DeltaWeights& weights, size_t head,
+                 float* state) {
+  const size_t width = weights.shape.width, channels = weights.channels(), first = head * width;
+  const auto input = [&](size_t part) {
+    return sequence.inputs.columns(part * channels + first, width);
+  };
+  const auto taps = [&](size_t part) { return weights.convolutions[part].columns(first, width); };
+  runDeltaRule(
+      {weights.shape,
+       {taps(0), taps(1), taps(2)},
+       &weights.decayBias[first],
+       weights.logDecayRates[head],
+       weights.lowestLogDecay},
+      {{input(0), input(1), input(2)}, input(3), sequence.inputs.columns(4 * channels + head, 1)},
+      state, sequence.outputs.count > 0 ? sequence.outputs.columns(first, width) : Rows());
+}
+
+}  // namespace
+
+void CpuDevice::duplicate(std::span<const std::byte> source, std::byte* target) {
+  std::ranges::copy(source, target);
+}
+
+void CpuDevice::copy(PerHead target, PerHead source) {
+  const auto copyRow = [&](size_t row) {
+    for (size_t head = 0; head < source.heads; ++head) {
+      std::ranges::copy(source[head][row], target[head][row].begin());
+    }
+  };
+  if (!target.first.overlaps(source.first)) return pool_.forEach(source.first.count, copyRow);
+  for (size_t row = 0; row < source.first.count; ++row) copyRow(row);
+}
+
+void CpuDevice::scale(Rows rows, float factor) {
+  pool_.forEach(rows.count, [&](size_t row) { tributary::scale(rows[row], factor); });
+}
+
+void CpuDevice::addScaled(Rows rows, Rows addend, float factor) {
+  pool_.forEach(rows.count,
+                [&](size_t row) { tributary::addScaled(rows[row], addend[row], factor); });
+}
+
+void CpuDevice::gateBySigmoid(Rows rows, Rows gates) {
+  pool_.forEach(rows.count, [&](size_t row) { tributary::gateBySigmoid(rows[row], gates[row]); });
+}
+
+void CpuDevice::activate(Rows gates, Rows ups, const Activation& activation) {
+  pool_.forEach(gates.count,
+                [&](size_t row) { tributary::activate(gates[row], ups[row], activation); });
+}
+
+void CpuDevice::normalize(PerHead output, PerHead input, ConstValues weights, float epsilon) {
+  pool_.forEach(input.first.count, [&](size_t row) {
+    for (size_t head = 0; head < input.heads; ++head) {
+      rmsNorm(output[head][row], input[head][row], weights, epsilon);
+    }
+  });
+}
+
+void CpuDevice::rotate(PerHead heads, Rows turns) {
+  const size_t pairs = turns.width / 2;
+  pool_.forEach(turns.count, [&](size_t row) {
+    for (size_t head = 0; head < heads.heads; ++head) {
+      tributary::rotate(heads[head][row], turns[row].first(pairs), turns[row].last(pairs));
+    }
+  });
+}
+
+void CpuDevice::mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) {
+  pool_.forEach(output.count, [&](size_t row) {
+    std::vector<float> shares(parts.heads);
+    for (size_t i = 0; i < parts.heads; ++i) {
+      shares[i] = dot(scorer, parts[i][row]) * inverseRms(parts[i][row], epsilon);
+    }
+    applySoftmax(shares);
+    std::ranges::fill(output[row], 0.0f);
+    for (size_t i = 0; i < parts.heads; ++i) {
+      tributary::addScaled(output[row], parts[i][row], shares[i]);
+    }
+  });
+}
+
+void CpuDevice::gather(Rows target, Rows source, std::span<const uint32_t> picks) {
+  pool_.forEach(target.count,
+                [&](size_t row) { std::ranges::copy(source[picks[row]], target[row].begin()); });
+}
+
+// The sum goes by ascending pick, so that it has one order.
+void CpuDevice::combine(Rows target, Rows source, std::span<const uint32_t> picks,
+                        ConstValues weights) {
+  const size_t perRow = picks.size() / target.count;
+  pool_.forEach(target.count, [&](size_t row) {
+    std::vector<size_t> order(perRow);
+    std::iota(order.begin(), order.end(), row * perRow);
+    std::ranges::sort(order, {}, [&](size_t i) { return picks[i]; });
+    std::ranges::fill(target[row], 0.0f);
+    for (size_t i : order) tributary::addScaled(target[row], source[picks[i]], weights[i]);
+  });
+}
+
+void CpuDevice::project(const Projection& projection) {
+  const PerHead &input = projection.input, &output = projection.output;
+  const size_t headRows = output.first.width;
+  projection.visitPanels([&](std::span<const LoadedPanel> panels) {
+    std::vector<Product> products;
+    for (const auto& [weights, firstRow, memory] : panels) {
+      for (size_t row = 0, count = 0; row < weights.rows; row += count) {
+        const size_t head = (firstRow + row) / headRows, rowInHead = (firstRow + row) % headRows;
+        count = std::min(headRows - rowInHead, weights.rows - row);
+        products.push_back(
+            {weights.slice(row, count), input[head], output[head].columns(rowInHead, count)});
+      }
+    }
+    multiplyAll(products, pool_, arena_);
+  });
+}
+
+void CpuDevice::feedForward(std::span<const FeedForward> networks, const Activation& activation) {
+  const Arena::Scope scope(arena_);
+  size_t rows = 0;
+  for (const FeedForward& network : networks) rows += network.rows.count;
+  const Rows gates = arena_.rows(rows, networks.front().gate.rows);
+  const Rows ups = arena_.rows(rows, gates.width);
+
+  std::vector<Product> widen, narrow;
+  size_t first = 0;
+  for (const FeedForward& network : networks) {
+    const size_t count = network.rows.count;
+    widen.push_back({network.gate, network.rows, gates.slice(first, count)});
+    widen.push_back({network.up, network.rows, ups.slice(first, count)});
+    narrow.push_back({network.down, gates.slice(first, count), network.rows});
+    first += count;
+  }
+  multiplyAll(widen, pool_, arena_);
+  activate(gates, ups, activation);
+  multiplyAll(narrow, pool_, arena_);
+}
+
+void CpuDevice::attend(std::span<const Attention> sequences, const AttentionShape& shape) {
+  const size_t headsPerKey = shape.heads / shape.keyHeads;
+  const size_t tasksPerKey = divideUp(headsPerKey, kHeadsTogether);
+  const size_t tasksPerRow = shape.keyHeads * tasksPerKey;
+  TaskIndex tasks;
+  for (const Attention& sequence : sequences) tasks.addJob(sequence.heads.count * tasksPerRow);
+
+  pool_.forEach(tasks.total(), [&](size_t task) {
+    const auto [job, index] = tasks.locate(task);
+    const Attention& sequence = sequences[job];
+    const size_t row = index / tasksPerRow, keyHead = index % tasksPerRow / tasksPerKey;
+    const size_t first = index % tasksPerKey * kHeadsTogether;
+    const Rows queries{&sequence.heads[row][(keyHead * headsPerKey + first) * shape.keyWidth],
+                       std::min(kHeadsTogether, headsPerKey - first), shape.keyWidth,
+                       shape.keyWidth};
+    const CachedHead cache{sequence.pages, shape.entryWidth, keyHead * shape.keyWidth,
+                           shape.valueOffset + keyHead * shape.valueWidth};
+    attendHeads(cache, sequence.firstPosition + row, shape.scale, queries,
+                queries.columns(0, shape.valueWidth));
+  });
+}
+
+void CpuDevice::runDeltaRule(std::span<const Recurrence> sequences, const DeltaWeights& weights) {
+  const size_t stateFloats = weights.shape.stateFloats();
+  pool_.forEach(sequences.size() * weights.heads, [&](size_t task) {
+    const Recurrence& sequence = sequences[task / weights.heads];
+    const size_t head = task % weights.heads;
+    thread_local std::vector<float> throwaway;
+    throwaway.resize(stateFloats);
+    float* state = sequence.nextState ? sequence.nextState + head * stateFloats : throwaway.data();
+    if (!sequence.state) {
+      std::fill_n(state, stateFloats, 0.0f);
+    } else if (sequence.state != sequence.nextState) {
+      std::copy_n(sequence.state + head * stateFloats, stateFloats, state);
+    }
+    advanceHead(sequence, weights, head, state);
+  });
+}
+
+}  // namespace tributary

@@ -1,0 +1,14 @@
+#pragma once
+
+// The operations of `Device` that work on sequences' memory.
+
+#include "gpu/ggml/graph.h"
+
+namespace tributary {
+
+void attend(Stream& stream, ThreadPool& pool, const Attention& sequence,
+            const AttentionShape& shape);
+void runDeltaRule(Stream& stream, std::span<const Recurrence> sequences,
+                  const DeltaWeights& weights);
+
+}  // namespace tributary
