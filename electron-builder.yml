@@ -12,6 +12,8 @@ files:
   - '!build/Release/gpu/metal-stand-in.so'
   # Piscina's optional addon for thread priorities.
   - '!node_modules/@napi-rs/nice*/**'
+  # PDF.js's optional addon for drawing pages.
+  - '!node_modules/@napi-rs/canvas*/**'
   # These packages hold a binary for every platform.
   - '!node_modules/tokenizers/*.node'
   - node_modules/tokenizers/tokenizers.${platform}-{${arch},${arch}-gnu}.node
@@ -25,6 +27,8 @@ extraResources:
   - { from: LICENSE, to: LICENSE.txt }
   - { from: docs/notices.md, to: notices.md }
   - { from: node_modules/node-addon-api/LICENSE.md, to: LICENSE.node-addon-api.md }
+  - { from: node_modules/pdfjs-dist/LICENSE, to: LICENSE.pdfjs.txt }
+  - { from: node_modules/pdfjs-dist/cmaps/LICENSE, to: LICENSE.cmaps.txt }
 # Every addon uses Node-API, so one build serves both Node and Electron.
 npmRebuild: false
 publish: null

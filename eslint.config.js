@@ -18,7 +18,7 @@ export const floors = [
   ['models'],
   ['store', 'download', 'synthetic'],
   ['checkpoint'],
-  ['drives', 'gpu', 'system'],
+  ['drives', 'gpu', 'system', 'documents'],
   ['base'],
   ['protocol', 'addon'],
 ];

@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { chatLine, fileWith, jsonLines, read, textLine } from './testing/inputs';
+import { chatLine, fileWith, jsonLines, parseLines, read, textLine } from './testing/inputs';
 
 const openai = (text: string, rest = {}) =>
   read({ kind: 'openai', path: fileWith('in.jsonl', text) }, rest);
@@ -29,6 +29,15 @@ describe('OpenAI Batch lines', () => {
 
   test('a byte-order mark, CRLF and blank lines change nothing', async () => {
     expect((await openai(untidy(clean))).bodies).toEqual((await openai(clean)).bodies);
+  });
+
+  test('a JSON array is read as its items on lines would be', async () => {
+    const array = JSON.stringify(parseLines(clean), null, 2);
+    expect((await openai(untidy(array))).bodies).toEqual((await openai(clean)).bodies);
+    await expect(openai(array.replace('"b"', '"a"'))).rejects.toThrow(/item 2: .* on item 1/);
+    await expect(openai(array.replace('"a",', '"a"'))).rejects.toThrow(
+      /in.jsonl: not a valid JSON array .* on line 4/,
+    );
   });
 
   test("a request's seed depends on its id and the job's seed, and not on its place", async () => {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { JobSpec, Listing, RequestSettings } from '../protocol/batch';
 import { errorMessage } from '../protocol/messages';
-import { emptyListing, note, refuseIfAny, type InputItem } from './inputs/input';
+import { emptyListing, note, refuseIfAny, type InputItem, type Reading } from './inputs/input';
 import { openSource } from './inputs/source';
 import { checkJobBytes, checkRequestCount } from './limits';
 import { pacer } from './pace';
@@ -21,9 +21,13 @@ export interface CheckedJob {
   job: NewJob;
   requests: JobRequest[];
   skipped: Listing;
+  asFirstRelease: boolean;
   problems: Listing;
   tokensEstimated: boolean;
 }
+
+const AS_FIRST_RELEASE =
+  'what only this version reads: an earlier one began the job. For a new job, give another --out';
 
 /**
  * Refuses an input that cannot be told apart into requests. A request that has an id but is wrong
@@ -31,13 +35,13 @@ export interface CheckedJob {
  */
 export async function readInput(
   spec: Pick<JobSpec, 'source' | 'settings' | 'output'>,
-  signal?: AbortSignal,
+  manner: Pick<Reading, 'signal' | 'asFirstRelease'> = {},
 ): Promise<ReadInput> {
   const { path } = spec.source;
   if (spec.output === path) throw new Error(`The results would overwrite the input, ${path}.`);
-  const pace = pacer(signal);
+  const pace = pacer(manner.signal);
   const findings = { skipped: emptyListing(), errors: emptyListing() };
-  const { columns, items } = await openSource(spec, findings);
+  const { columns, items } = await openSource(spec, { ...findings, ...manner });
   const requests: JobRequest[] = [];
   let promptBytes = 0;
   for await (const item of items) {
@@ -54,12 +58,40 @@ export async function readInput(
   return { columns, requests, skipped: findings.skipped };
 }
 
+/**
+ * Version 0.1.0 made other requests of some inputs. If it began this job, its fingerprint is among
+ * `begun`, and the input is read as it was then, so that the same command goes on with that job.
+ */
+async function readAsBegun(
+  spec: JobSpec,
+  model: JobModel,
+  signal: AbortSignal,
+  begun: string[],
+): Promise<ReadInput & { asFirstRelease: boolean }> {
+  const today = await readInput(spec, { signal }).catch((error: Error) => error);
+  const isBegun = async (input: ReadInput | Error): Promise<boolean> =>
+    !(input instanceof Error) && begun.includes(await fingerprintOf(model, input.requests));
+  if (begun.length > 0 && !(await isBegun(today))) {
+    const manner = { signal, asFirstRelease: true };
+    const before = await readInput(spec, manner).catch((error: Error) => error);
+    if (!(before instanceof Error) && (await isBegun(before))) {
+      before.skipped.first.unshift(AS_FIRST_RELEASE);
+      before.skipped.count++;
+      return { ...before, asFirstRelease: true };
+    }
+  }
+  if (today instanceof Error) throw today;
+  return { ...today, asFirstRelease: false };
+}
+
 export async function checkJob(
   spec: JobSpec,
   model: JobModel,
   signal: AbortSignal,
+  begunByFirstRelease: string[] = [],
 ): Promise<CheckedJob> {
-  const { columns, requests, skipped } = await readInput(spec, signal);
+  const input = await readAsBegun(spec, model, signal, begunByFirstRelease);
+  const { columns, requests, skipped, asFirstRelease } = input;
   const { sharedTokens, estimated } = await countTokens(model, requests, signal);
   const problems = emptyListing();
   for (const request of requests) {
@@ -77,7 +109,7 @@ export async function checkJob(
     requests: requests.length,
     sharedTokens,
   };
-  return { job, requests, skipped, problems, tokensEstimated: estimated };
+  return { job, requests, skipped, asFirstRelease, problems, tokensEstimated: estimated };
 }
 
 function toRequest(item: InputItem, settings: RequestSettings): JobRequest {
@@ -93,8 +125,8 @@ function toRequest(item: InputItem, settings: RequestSettings): JobRequest {
 
 function nothingFound({ kind, path }: JobSpec['source'], skipped: Listing): string {
   if (kind !== 'folder') return `${path} holds no requests.`;
-  const passedOver = skipped.count > 0 ? ` Skipped: ${skipped.first.slice(0, 5).join('; ')}.` : '';
-  return `No text file in ${path} matches.${passedOver}`;
+  if (skipped.count === 0) return `No text file in ${path} matches.`;
+  return `No file in ${path} gives any text. Skipped: ${skipped.first.slice(0, 5).join('; ')}.`;
 }
 
 async function fingerprintOf({ info }: JobModel, requests: JobRequest[]): Promise<string> {

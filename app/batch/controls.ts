@@ -28,6 +28,7 @@ export class Controls {
     for (const rival of rivals) if (rival !== earlier) await this.supersede(rival);
     await this.change(id, () => {
       jobs.configure(id, job);
+      this.store.readings.record(id, checked);
       // The cause of a failure, such as too little memory, may be why it is run again.
       this.store.results.forgetFailures(id);
       this.enqueue(id, trial);

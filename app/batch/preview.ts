@@ -3,6 +3,7 @@ import type { EngineService } from '../engine/service';
 import { TRIAL_REQUESTS, type JobPreview } from '../protocol/batch';
 import type { CheckedJob } from './check';
 import { forecast } from './forecast';
+import { excerptOf } from './inputs/input';
 import { promptText } from './request-body';
 
 const SHOWN_CHARACTERS = 4000;
@@ -24,8 +25,8 @@ export async function previewJob(engine: EngineService, checked: CheckedJob): Pr
     promptTokens: totals.promptTokens,
     tokensEstimated,
     maxOutputTokens: totals.outputTokens,
-    problems,
-    skipped,
+    problems: excerptOf(problems),
+    skipped: excerptOf(skipped),
     forecast: runnable.length > 0 ? await forecast(engine, job, totals) : null,
   };
 }

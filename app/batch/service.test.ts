@@ -1,11 +1,13 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, test } from 'vitest';
 import { startWithTiny } from '../chat/testing/chat';
+import { wordFile } from '../documents/testing/files';
 import { startTestHost } from '../host/testing/host';
 import type { Client } from '../protocol/client';
 import { scratchFolder } from '../testing/folders';
-import { chatLine, fileWith, jsonLines, parseLines, textLine } from './testing/inputs';
+import { chatLine, fileWith, folderWith, jsonLines, parseLines, textLine } from './testing/inputs';
 import { alone, answers, done, mixedLines, specFor, summary, until } from './testing/jobs';
 
 const lines = mixedLines(9);
@@ -216,4 +218,27 @@ test("a cluster's output finishes a job that is running", async () => {
   await client.call('batch.import', { job: id, path: fileWith('done.jsonl', jsonLines(output)) });
   expect(await summary(client, id)).toMatchObject({ state: 'done', succeeded: 2 });
   expect((await answers(client, id))[1].answer).toBe('From afar');
+});
+
+test('a job that version 0.1.0 began goes on, though its folder now gives other requests', async () => {
+  const { client, home } = await startWithTiny();
+  const path = folderWith({ 'a.html': '<p>One', 'b.docx': wordFile(['Two']) });
+  const create = async (output: string, asSource?: boolean) => {
+    const source = { kind: 'folder', path, template: '{{content}}', asSource } as const;
+    const spec = { model: 'tiny', source, settings: { maxTokens: 1 }, output };
+    return done(client, (await client.call('batch.create', spec)).id);
+  };
+  const [old, recent] = ['old.csv', 'recent.csv'].map((name) => join(scratchFolder(), name));
+  const begun = await create(old, true);
+  const database = new DatabaseSync(join(home, 'tributary.db'));
+  database.exec('DELETE FROM batch_readings');
+  database.close();
+
+  for (let again = 0; again < 2; again++) expect((await create(old)).id).toBe(begun.id);
+  expect((await client.call('batch.skipped', { job: begun.id })).first).toEqual([
+    expect.stringContaining('an earlier one began the job'),
+    expect.stringContaining('b.docx'),
+  ]);
+  await create(recent, true);
+  expect((await create(recent)).requests).toBe(2);
 });

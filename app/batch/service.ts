@@ -9,6 +9,7 @@ import { Browser } from './browse';
 import { checkJob, type CheckedJob } from './check';
 import { Controls } from './controls';
 import { exportJob } from './exports/export';
+import { excerptOf } from './inputs/input';
 import { inspectPath } from './inputs/source';
 import { JobQueue } from './job-queue';
 import type { Dependencies as JobDependencies } from './job-run';
@@ -66,7 +67,10 @@ export function startBatch(
     const settings = system.settings();
     const { device = settings.device, trunk = settings.trunk } = spec.limits;
     const limits = { ...spec.limits, device, trunk };
-    return checkJob({ ...spec, limits }, await dependencies.openModel(spec.model), signal);
+    const begun = (spec.output ? store.jobs.writingTo(spec.output) : [])
+      .filter(({ id }) => store.readings.isAsFirstRelease(id))
+      .map(({ fingerprint }) => fingerprint);
+    return checkJob({ ...spec, limits }, await dependencies.openModel(spec.model), signal, begun);
   }
 
   function servedName(model: string): string | undefined {
@@ -76,7 +80,7 @@ export function startBatch(
 
   return {
     handlers: {
-      'batch.inspect': ({ path }) => inspectPath(path),
+      'batch.inspect': (input) => inspectPath(input),
       'batch.preview': async (spec, { signal }) => previewJob(engine, await check(spec, signal)),
       'batch.create': async ({ trial, ...spec }, { signal, report }) => {
         const checked = await check(spec, signal);
@@ -100,6 +104,7 @@ export function startBatch(
       'batch.search': (query, { signal }) => browser.search(query, signal),
       'batch.rows': ({ job, positions }) => browser.rows(job, positions),
       'batch.detail': ({ job, position }) => browser.detail(job, position),
+      'batch.skipped': ({ job }) => excerptOf(store.readings.skipped(job)),
       'batch.throughput': ({ job }) => store.throughput.series(job),
       'batch.export': ({ job: id, ...target }) => {
         const job = store.jobs.get(id);

@@ -38,21 +38,54 @@ const path = z.string().min(1);
 const template = z.string().max(1_000_000);
 const globs = z.array(z.string().min(1).max(1000)).max(100).default([]);
 
+function isEncoding(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label));
+  } catch {
+    return false;
+  }
+}
+
+export const encodingLabel = z
+  .string()
+  .refine(isEncoding, 'Expected an encoding such as windows-1252, macintosh, shift_jis or gbk');
+
+/** `encoding` is that of text which is neither UTF-8 nor marked as UTF-16. */
+const file = z.object({ path, encoding: encodingLabel.optional() });
+/** Of a workbook. By default, the first that has the template's columns. */
+const sheet = z.string().optional();
+const inParts = file.extend({
+  template: template.default(folderTemplates.summary.text),
+  partCharacters: z.int().min(100).default(PART_CHARACTERS),
+});
+
 const source = z.discriminatedUnion('kind', [
-  z.object({
+  inParts.extend({
     kind: z.literal('folder'),
-    path,
-    template: template.default(folderTemplates.summary.text),
     include: globs,
     exclude: globs,
-    partCharacters: z.int().min(100).default(PART_CHARACTERS),
+    /** Reads only text files, and HTML with its markup. By default, so does the audit template. */
+    asSource: z.boolean().optional(),
   }),
-  z.object({ kind: z.literal('table'), path, template: template.default('{{prompt}}') }),
-  z.object({ kind: z.literal('lines'), path, template: template.default('{{line}}') }),
-  z.object({ kind: z.literal('openai'), path }),
+  inParts.extend({ kind: z.literal('document') }),
+  file.extend({ kind: z.literal('table'), template: template.default('{{prompt}}'), sheet }),
+  file.extend({ kind: z.literal('lines'), template: template.default('{{line}}') }),
+  file.extend({ kind: z.literal('openai') }),
 ]);
 export type Source = z.output<typeof source>;
 export type SourceKind = Source['kind'];
+
+export interface Inspection {
+  kind: SourceKind;
+  /** Those that a template can use. A table that can't be read has none, and its preview says why. */
+  fields: string[];
+  /** A workbook's. */
+  sheets?: string[];
+}
+
+export function readsAsSource(folder: { template: string; asSource?: boolean }): boolean {
+  return folder.asSource ?? folder.template === folderTemplates.audit.text;
+}
 
 /** In an OpenAI Batch file, these fill in what a request leaves out. */
 export const requestSettings = z.object({
@@ -107,6 +140,11 @@ export type JobSpecInput = z.input<typeof jobSpec>;
 export interface Listing {
   count: number;
   first: string[];
+}
+
+export function listedLines({ first, count }: Listing): string[] {
+  const more = count - first.length;
+  return more > 0 ? [...first, `and ${more.toLocaleString('en')} more`] : first;
 }
 
 export interface JobPreview {
@@ -213,7 +251,7 @@ export function describeLeftOut({ leftOut }: Exported): string {
 
 export const batchCalls = {
   /** What a path holds, going by its name; for a table, also its columns. */
-  'batch.inspect': call(z.object({ path })).returns<{ kind: SourceKind; fields: string[] }>(),
+  'batch.inspect': call(file.extend({ sheet })).returns<Inspection>(),
   /** Checks everything and stores nothing. */
   'batch.preview': call(jobSpec).returns<JobPreview>(),
   /** Reports the preview first. With `trial` the job pauses after its first few requests. */
@@ -241,6 +279,8 @@ export const batchCalls = {
     ResultRow[]
   >(),
   'batch.detail': call(job.extend({ position })).returns<ResultDetail>(),
+  /** What was left out of the job's input, each with its reason. */
+  'batch.skipped': call(job).returns<Listing>(),
   'batch.throughput': call(job).returns<ThroughputPoint[]>(),
   /**
    * `cluster` writes the unfinished requests, naming `clusterModel` as their model. `keepsCopy`

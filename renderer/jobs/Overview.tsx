@@ -6,7 +6,7 @@ import { formatBytes, formatDuration } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
 import { ForecastFigures } from './ForecastFigures';
 import { formatMoment } from './labels';
-import { StateBadge } from './parts';
+import { Skipped, StateBadge } from './parts';
 import { ThroughputChart } from './ThroughputChart';
 
 function StateWrites(): ReactElement | undefined {
@@ -30,6 +30,7 @@ function describeSchedule({ schedule: { hours, mainsOnly } }: JobSummary): strin
 
 export function Overview({ job }: { job: JobSummary }): ReactElement {
   const { forecast, finishedAt } = job;
+  const skipped = useQuery('batch.skipped', { job: job.id });
   return (
     <Flex direction="column" gap="3" px="5" pt="4" flexShrink="0">
       <Flex align="center" gap="3" role="group" aria-label="Status">
@@ -65,6 +66,7 @@ export function Overview({ job }: { job: JobSummary }): ReactElement {
         </Grid>
         <ThroughputChart job={job} />
       </Grid>
+      <Skipped listing={skipped.data} />
     </Flex>
   );
 }

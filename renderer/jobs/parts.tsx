@@ -1,5 +1,7 @@
 import { Badge } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
+import { listedLines, type Listing } from '../../app/protocol/batch';
+import { formatCount } from '../shared/format';
 import { STATES } from './labels';
 
 export function StateBadge({ state }: { state: keyof typeof STATES }): ReactElement {
@@ -20,4 +22,10 @@ export function Folded(props: { title: string; text: string; open?: boolean }): 
       </pre>
     </details>
   );
+}
+
+export function Skipped({ listing }: { listing?: Listing }): ReactElement | undefined {
+  if (!listing?.count) return undefined;
+  const title = `${formatCount(listing.count)} skipped`;
+  return <Folded title={title} text={listedLines(listing).join('\n')} />;
 }

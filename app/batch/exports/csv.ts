@@ -15,17 +15,20 @@ const RESULT_COLUMNS = [
   'trunk',
 ];
 
+/** Excel breaks the row at a cell of more than 32,767. */
+const CELL_CHARACTERS = 32_000;
 const FORMULA_START = /^[\s\p{Cc}]*[=+\-@＝＋－＠]/u;
 const PLAIN_NUMBER = /^-\d+([.,]\d+)?$/;
 
 /** The byte-order mark is what makes Excel read the file as UTF-8. */
-export function csvHeader(columns: string[]): string {
+export function csvHeader(columns: string[], skipped: string[]): string {
   const taken = new Set(columns.map(fieldKey));
   const unused = (name: string): string => (taken.has(name) ? unused(`result_${name}`) : name);
-  return `\uFEFF${line([...columns, ...RESULT_COLUMNS.map(unused)])}`;
+  const added = [...RESULT_COLUMNS, ...(skipped.length > 0 ? ['skipped_in_job'] : [])];
+  return `\uFEFF${line([...columns, ...added.map(unused)])}`;
 }
 
-export function csvRow(request: StoredRequest): string {
+export function csvRow(request: StoredRequest, skipped: string[], isFirst: boolean): string {
   const outcome = outcomeOf(request);
   return line([
     ...request.cells,
@@ -38,7 +41,14 @@ export function csvRow(request: StoredRequest): string {
     outcome.promptTokens === null ? null : outcome.outputTokens,
     request.device,
     request.trunk,
+    ...(skipped.length > 0 ? [isFirst ? inOneCell(skipped) : ''] : []),
   ]);
+}
+
+function inOneCell(lines: string[]): string {
+  const text = lines.join('\n');
+  if (text.length <= CELL_CHARACTERS) return text;
+  return `${text.slice(0, CELL_CHARACTERS)}…\nThe Markdown report has the whole list.`;
 }
 
 /** The library's own guard misses a formula after white space, and spoils negative numbers. */

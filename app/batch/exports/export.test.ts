@@ -177,3 +177,19 @@ describe('the cluster round trip', () => {
     expect(store.jobs.get(id).succeeded).toBe(0);
   });
 });
+
+test('every report says what was skipped, with no row or line beyond the requests', async () => {
+  const { store, id, exported } = await jobWith(['Yes', 'No']);
+  const first = ['=a.pdf: no text', '![b](c).docx: locked'];
+  store.readings.record(id, { skipped: { count: 2, first } });
+  const lines = parseLines(await exported('jsonl'));
+  expect(lines.map((line) => line.skipped_in_job)).toEqual([first, undefined]);
+  const rows = parse(await exported('csv'), { bom: true, columns: true });
+  expect(rows.map((row) => row.skipped_in_job)).toEqual([`'${first.join('\n')}`, '', '']);
+  const list = fromMarkdown(await exported('markdown')).children.find(
+    ({ type }) => type === 'list',
+  );
+  expect(list.children.map((item) => item.children[0].children)).toMatchObject(
+    first.map((value) => [{ type: 'text', value }]),
+  );
+});

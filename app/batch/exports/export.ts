@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
-import type { Exported, ExportFormat } from '../../protocol/batch';
+import { listedLines, type Exported, type ExportFormat } from '../../protocol/batch';
 import type { StoredJob } from '../storage/jobs';
 import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
@@ -20,19 +20,32 @@ interface Layout {
   header: string;
   includes: (request: StoredRequest) => boolean;
   /** Undefined for a request that the format cannot hold. */
-  entry: (request: StoredRequest) => string | undefined;
+  entry: (request: StoredRequest, isFirst: boolean) => string | undefined;
 }
 
 const finished = (request: StoredRequest): boolean => request.status !== null;
 
-function layoutOf(job: StoredJob, { format, clusterModel }: ExportTarget): Layout {
+/** Programs expect a line or row for each request and no other, so the first holds `skipped`. */
+function layoutOf(
+  job: StoredJob,
+  skipped: string[],
+  { format, clusterModel }: ExportTarget,
+): Layout {
   switch (format) {
     case 'jsonl':
-      return { header: '', includes: finished, entry: (request) => outputLine(job.id, request) };
+      return {
+        header: '',
+        includes: finished,
+        entry: (request, isFirst) => outputLine(job.id, request, isFirst ? skipped : []),
+      };
     case 'csv':
-      return { header: csvHeader(job.columns), includes: () => true, entry: csvRow };
+      return {
+        header: csvHeader(job.columns, skipped),
+        includes: () => true,
+        entry: (request, isFirst) => csvRow(request, skipped, isFirst),
+      };
     case 'markdown':
-      return { header: reportHeader(job), includes: finished, entry: reportSection };
+      return { header: reportHeader(job, skipped), includes: finished, entry: reportSection };
     case 'cluster':
       return {
         header: '',
@@ -48,12 +61,13 @@ export async function exportJob(
   job: StoredJob,
   target: ExportTarget,
 ): Promise<Exported> {
-  const { header, includes, entry } = layoutOf(job, target);
+  const skipped = listedLines(store.readings.skipped(job.id));
+  const { header, includes, entry } = layoutOf(job, skipped, target);
   const entries: Buffer[] = [];
   let leftOut = 0;
   for await (const request of store.requests.all(job)) {
     if (!includes(request)) continue;
-    const text = entry(request);
+    const text = entry(request, entries.length === 0);
     if (text === undefined) leftOut++;
     else entries.push(Buffer.from(text));
   }

@@ -10,8 +10,13 @@ type Node = Parameters<typeof toMarkdown>[0];
 
 const MAX_NESTING = 50;
 
-export function reportHeader(job: StoredJob): string {
-  return `${heading(1, job.name)}\n${paragraph(`${describeCounts(job)}. Model: ${job.model}.`)}`;
+export function reportHeader(job: StoredJob, skipped: string[]): string {
+  const blocks = [heading(1, job.name), paragraph(`${describeCounts(job)}. Model: ${job.model}.`)];
+  if (skipped.length > 0) {
+    const items = skipped.map((line) => `- ${paragraph(line.replace(/\s+/g, ' '))}`);
+    blocks.push(paragraph('Skipped:'), items.join(''));
+  }
+  return blocks.join('\n');
 }
 
 export function reportSection(request: StoredRequest): string {

@@ -2,8 +2,10 @@ import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { pdfFile, wordFile } from '../../documents/testing/files';
 import { folderTemplates } from '../../protocol/batch';
 import { folderWith, read } from '../testing/inputs';
+import { inspectPath } from './source';
 import { splitOnLines } from './split';
 
 const template = '{{path}} {{lines}}: {{content}}';
@@ -34,10 +36,61 @@ test('reads text files, respects .gitignore and lists what it skips', async () =
   expect(skipped.first.sort()).toEqual([
     'broken: cannot be read (ENOENT)',
     'empty.txt: empty',
-    'latin.txt: not UTF-8 text',
+    'latin.txt: not UTF-8 text. Choose its encoding, or save it as UTF-8',
     'logo.png: binary',
     'loop: a link to a folder',
   ]);
+});
+
+const papers = {
+  'a.pdf': pdfFile(['One', '']),
+  'b.docx': wordFile(['Two']),
+  'c.html': '<p>Three',
+  'd.png': Uint8Array.of(137, 0),
+  'e.pdf': pdfFile(['']),
+};
+
+test('reads documents, and lists what they lack before the pictures', async () => {
+  const { prompts, skipped } = await folder(folderWith(papers), { template: '{{content}}' });
+  expect(prompts).toEqual({ 'a.pdf': '[Page 1]\nOne', 'b.docx': 'Two', 'c.html': 'Three' });
+  expect(skipped.first).toEqual([
+    'a.pdf: no text on page 2',
+    'e.pdf: no text, as in a scan or a picture',
+    'd.png: binary',
+  ]);
+});
+
+test.each([{ template: folderTemplates.audit.text }, { asSource: true }])(
+  'an audit reads HTML as source, and no documents',
+  async (choice) => {
+    const { prompts, skipped } = await folder(folderWith(papers), choice);
+    expect(prompts).toEqual({ 'c.html': expect.stringMatching(/<p>Three$/) });
+    expect(skipped.first).toContain('b.docx: a document, not source');
+  },
+);
+
+test('one folder may hold three encodings', async () => {
+  const path = folderWith({
+    'a.txt': 'Да',
+    'b.txt': Buffer.from('\uFEFFДа', 'utf16le'),
+    'c.txt': Buffer.of(0xc4, 0xe0),
+  });
+  const { prompts } = await folder(path, { template: '{{content}}', encoding: 'cp1251' });
+  expect(Object.values(prompts)).toEqual(['Да', 'Да', 'Да']);
+});
+
+test('a long PDF is cut between pages, and a long page between lines', async () => {
+  const [a, b, c] = ['a', 'b', 'c'].map((letter) => letter.repeat(40));
+  const path = join(folderWith({ 'a.pdf': pdfFile([a, b, `${a}\n${b}\n${c}`, c]) }), 'a.pdf');
+  const { kind } = await inspectPath({ path });
+  const { prompts, requests } = await read({ kind, path, template, partCharacters: 100 });
+  expect(Object.values(prompts)).toEqual([
+    `a.pdf pages 1-2: [Page 1]\n${a}\n\n[Page 2]\n${b}`,
+    `a.pdf page 3, lines 1-2: [Page 3]\n${a}\n${b}\n`,
+    `a.pdf page 3, lines 3-3: [Page 3]\n${c}`,
+    `a.pdf page 4: [Page 4]\n${c}`,
+  ]);
+  expect(requests[3]).toMatchObject({ customId: 'a.pdf:page 4', origin: `${path}, page 4` });
 });
 
 test("a folder inside a repository follows the repository's .gitignore", async () => {

@@ -1,49 +1,82 @@
-import { stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import { readFile, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { globby } from 'globby';
 import { isBinaryFile } from 'isbinaryfile';
 import { isFileOrKeptCopy } from '../../base/kept-copies';
-import type { Source } from '../../protocol/batch';
+import { Unreadable, type Document } from '../../documents/document';
+import { conversionAdvice, formatOf } from '../../documents/formats';
+import { startsAsBinary } from '../../documents/plain-text';
+import { readDocumentFile } from '../../documents/read';
+import { readsAsSource } from '../../protocol/batch';
 import { checkJobBytes, checkRequestCount } from '../limits';
-import { note, type Findings, type Input, type InputItem } from './input';
-import { splitOnLines } from './split';
+import { note, type Input, type InputItem, type Reading, type SourceOf } from './input';
+import { partsOf } from './parts';
 import { compileTemplate } from './template';
-import { readText } from './text-file';
+import { naming } from './text-file';
 
-type FolderSource = Extract<Source, { kind: 'folder' }>;
-type Skip = (name: string, reason: string) => void;
+type FolderSource = SourceOf<'folder'>;
+type Itemize = (name: string, file: string, document: Document) => InputItem[];
 
-export const FOLDER_FIELDS = ['path', 'lines', 'content'];
+const COLUMNS = ['path', 'lines'];
+export const FOLDER_FIELDS = [...COLUMNS, 'content'];
 
 /** `output` is left out, so that a job whose results go into its own folder stays the same job. */
 export async function readFolder(
   source: FolderSource,
   output: string | undefined,
-  { skipped }: Findings,
+  reading: Reading,
 ): Promise<Input> {
-  const fill = compileTemplate(source.template, FOLDER_FIELDS);
-  const skip: Skip = (name, reason) => note(skipped, `${name}: ${reason}`);
+  const { skipped, signal, asFirstRelease = false } = reading;
+  const itemize = itemizer(source, reading);
+  const asSource = asFirstRelease || readsAsSource(source);
+  const options = { encoding: source.encoding, asSource, signal };
   const matches = (await listFiles(source)).filter(
     (name) => !output || !isFileOrKeptCopy(join(source.path, name), output),
   );
-  const names = await keepText(source.path, matches, skip);
+  const { kept, others } = await sortOut(source.path, matches, asSource);
 
   async function* items(): AsyncGenerator<InputItem> {
-    for (const name of names) {
+    for (const name of kept) {
       const file = join(source.path, name);
-      const text = await readText(file).catch((error: Error) => skip(name, unreadable(error)));
-      if (text === undefined) continue;
-      if (!text.trim()) skip(name, 'empty');
-      const parts = [...splitOnLines(text.trimEnd(), source.partCharacters)];
-      for (const { text: content, firstLine, lastLine } of parts) {
-        const cells = [name, `${firstLine}-${lastLine}`];
-        const customId = parts.length > 1 ? cells.join(':') : name;
-        const origin = `${file}, line ${firstLine}`;
-        yield { customId, origin, cells, prompt: fill([...cells, content]) };
+      try {
+        if (asFirstRelease) await requireUtf8(file);
+        yield* itemize(name, file, await readDocumentFile(file, options));
+      } catch (error) {
+        signal?.throwIfAborted();
+        note(skipped, `${name}: ${reasonOf(error)}`);
       }
     }
+    // These come last, as a hundred pictures would hide the one scan.
+    for (const line of others) note(skipped, line);
   }
-  return { columns: ['path', 'lines'], items: items() };
+  return { columns: COLUMNS, items: items() };
+}
+
+export async function readOneDocument(
+  source: SourceOf<'document'>,
+  reading: Reading,
+): Promise<Input> {
+  const { path } = source;
+  const itemize = itemizer(source, reading);
+  const document = await readDocumentFile(path, { signal: reading.signal }).catch(naming(path));
+  return { columns: COLUMNS, items: itemize(basename(path), path, document) };
+}
+
+function itemizer(source: SourceOf<'folder' | 'document'>, { skipped }: Reading): Itemize {
+  const fill = compileTemplate(source.template, FOLDER_FIELDS);
+  return (name, file, document) => {
+    const parts = partsOf(document, source.partCharacters);
+    for (const reason of parts.length > 0 ? document.omissions : ['empty']) {
+      note(skipped, `${name}: ${reason}`);
+    }
+    return parts.map(({ text, span, place }) => ({
+      customId: parts.length > 1 ? `${name}:${span}` : name,
+      origin: `${file}, ${place}`,
+      cells: [name, span],
+      prompt: fill([name, span, text]),
+    }));
+  };
 }
 
 async function listFiles({ path, include, exclude }: FolderSource): Promise<string[]> {
@@ -70,28 +103,46 @@ function atAnyDepth(pattern: string): string {
 }
 
 /** Looks only at each file's size and first bytes, so that too large a folder is refused early. */
-async function keepText(folder: string, names: string[], skip: Skip): Promise<string[]> {
+async function sortOut(
+  folder: string,
+  names: string[],
+  asSource: boolean,
+): Promise<{ kept: string[]; others: string[] }> {
   const kept: string[] = [];
+  const others: string[] = [];
   let bytes = 0;
   for (const name of names) {
-    const file = join(folder, name);
     try {
-      const found = await stat(file);
-      if (!found.isFile()) skip(name, found.isDirectory() ? 'a link to a folder' : 'not a file');
-      else if (await isBinaryFile(file)) skip(name, 'binary');
-      else {
-        kept.push(name);
-        bytes += found.size;
-      }
+      bytes += await textBytes(join(folder, name), asSource);
+      kept.push(name);
     } catch (error) {
-      skip(name, unreadable(error as Error));
+      others.push(`${name}: ${reasonOf(error)}`);
     }
     checkRequestCount(kept.length, folder);
     checkJobBytes(bytes, `The text in ${folder}`);
   }
-  return kept;
+  return { kept, others };
 }
 
-function unreadable({ code }: NodeJS.ErrnoException): string {
-  return code ? `cannot be read (${code})` : 'not UTF-8 text';
+/** A document's size says little of its text, which is counted once it is read. */
+async function textBytes(file: string, asSource: boolean): Promise<number> {
+  const found = await stat(file);
+  const advice = asSource ? undefined : conversionAdvice(file);
+  if (found.isDirectory()) throw new Unreadable('a link to a folder');
+  if (!found.isFile()) throw new Unreadable('not a file');
+  if (formatOf(file) && !asSource) return 0;
+  if (!(await startsAsBinary(file))) return found.size;
+  throw new Unreadable(advice ?? (formatOf(file) ? 'a document, not source' : 'binary'));
+}
+
+async function requireUtf8(file: string): Promise<void> {
+  const plain = !(await isBinaryFile(file)) && isUtf8(await readFile(file));
+  if (!plain) throw new Unreadable('not UTF-8 text');
+}
+
+function reasonOf(error: unknown): string {
+  if (error instanceof Unreadable) return error.message;
+  const { code } = error as NodeJS.ErrnoException;
+  if (!code) throw error;
+  return `cannot be read (${code})`;
 }

@@ -1,4 +1,6 @@
-import type { Listing } from '../../protocol/batch';
+import type { Listing, Source, SourceKind } from '../../protocol/batch';
+
+export type SourceOf<Kind extends SourceKind> = Extract<Source, { kind: Kind }>;
 
 /** One request as its input gives it: a filled template, or an OpenAI Batch line. */
 export type InputItem = {
@@ -22,7 +24,16 @@ export interface Findings {
   errors: Listing;
 }
 
-const LISTED = 200;
+/** What every reader is given beside its source. */
+export interface Reading extends Findings {
+  signal?: AbortSignal;
+  /** Reads as version 0.1.0 did, so that a job which that began is found to be the same job. */
+  asFirstRelease?: boolean;
+}
+
+/** As many as a job may have requests. */
+const LISTED = 50_000;
+const SHOWN = 200;
 const MAX_ERRORS = 20;
 
 export function emptyListing(): Listing {
@@ -31,6 +42,11 @@ export function emptyListing(): Listing {
 
 export function note(listing: Listing, line: string): void {
   if (listing.count++ < LISTED) listing.first.push(line);
+}
+
+/** The beginning of a listing, for a screen. */
+export function excerptOf({ count, first }: Listing): Listing {
+  return { count, first: first.slice(0, SHOWN) };
 }
 
 /** Gives up on an input that is wrong throughout, rather than reading it to the end. */

@@ -9,19 +9,26 @@ export interface BatchLine {
 }
 
 /** The lines of an OpenAI Batch file, input or output: objects with a `custom_id` of their own. */
-export function* batchLines(path: string, text: string, errors: Listing): Generator<BatchLine> {
+export function* batchLines(
+  path: string,
+  text: string,
+  errors: Listing,
+  unit: 'line' | 'item' = 'line',
+): Generator<BatchLine> {
   const firstUse = new Map<string, number>();
   for (const { number, line } of filledLines(text)) {
-    const origin = `${path}, line ${number}`;
+    const origin = `${path}, ${unit} ${number}`;
     try {
-      const fields = parseObject(line);
+      const fields = parseObject(line, unit);
       const customId = fields.custom_id;
       if (typeof customId !== 'string' || !customId) {
         throw new Error('custom_id must be a string that is not empty.');
       }
       if (firstUse.has(customId)) {
         const quoted = JSON.stringify(customId);
-        throw new Error(`custom_id ${quoted} is already used on line ${firstUse.get(customId)}.`);
+        throw new Error(
+          `custom_id ${quoted} is already used on ${unit} ${firstUse.get(customId)}.`,
+        );
       }
       firstUse.set(customId, number);
       yield { customId, origin, fields };
@@ -31,8 +38,8 @@ export function* batchLines(path: string, text: string, errors: Listing): Genera
   }
 }
 
-function parseObject(line: string): Record<string, unknown> {
-  const rule = 'Each line must be one JSON object';
+function parseObject(line: string, unit: string): Record<string, unknown> {
+  const rule = `Each ${unit} must be one JSON object`;
   if (!line.startsWith('{')) throw new Error(`${rule}; this one starts "${line.slice(0, 20)}".`);
   try {
     return JSON.parse(line) as Record<string, unknown>;

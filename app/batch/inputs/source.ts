@@ -1,13 +1,19 @@
 import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
-import type { JobSpec, SourceKind } from '../../protocol/batch';
-import { FOLDER_FIELDS, readFolder } from './folder';
-import type { Findings, Input } from './input';
+import { Unreadable } from '../../documents/document';
+import { conversionAdvice, formatOf } from '../../documents/formats';
+import type { Inspection, JobSpec, SourceKind } from '../../protocol/batch';
+import { delimitedGrids } from './delimited';
+import { FOLDER_FIELDS, readFolder, readOneDocument } from './folder';
+import type { Input, Reading, SourceOf } from './input';
 import { LINE_FIELDS, readLines } from './lines';
 import { readOpenAi } from './openai';
+import { openWorkbook } from './sheets';
 import { readTable } from './table';
 import { guessColumns } from './table-header';
 import { readInputFile } from './text-file';
+
+type Inspected = Pick<SourceOf<'table'>, 'path' | 'encoding' | 'sheet'>;
 
 const KINDS: Record<string, SourceKind> = {
   '.csv': 'table',
@@ -17,34 +23,52 @@ const KINDS: Record<string, SourceKind> = {
   '.ndjson': 'openai',
   '.json': 'openai',
 };
-const WORKBOOKS = ['.xlsx', '.xls', '.numbers', '.ods'];
 
 /** What a path holds, and the fields that a template over it can use. */
-export async function inspectPath(path: string): Promise<{ kind: SourceKind; fields: string[] }> {
-  const extension = extname(path).toLowerCase();
-  if (WORKBOOKS.includes(extension)) throw new Error(`${path} is a workbook. Export it as CSV.`);
+export async function inspectPath(inspected: Inspected): Promise<Inspection> {
+  const { path, sheet } = inspected;
+  const advice = conversionAdvice(path);
+  if (advice) throw new Error(`${path}: ${advice}.`);
   if (await isFolder(path)) return { kind: 'folder', fields: FOLDER_FIELDS };
-  const kind = KINDS[extension] ?? 'lines';
-  if (kind === 'table') return { kind, fields: guessColumns(await readInputFile(path)) };
+  const format = formatOf(path);
+  if (format === 'pdf' || format === 'word') return { kind: 'document', fields: FOLDER_FIELDS };
+  if (format === 'workbook') {
+    const { names, offered } = await openWorkbook(path, sheet);
+    return { kind: 'table', fields: guessColumns(offered.slice(0, 1)), sheets: names };
+  }
+  const kind = KINDS[extname(path).toLowerCase()] ?? 'lines';
+  if (kind === 'table') return { kind, fields: await columnsOfText(inspected) };
   return { kind, fields: kind === 'lines' ? LINE_FIELDS : [] };
+}
+
+/** A table in another encoding can still be chosen, and then its encoding. */
+async function columnsOfText({ path, encoding }: Inspected): Promise<string[]> {
+  try {
+    return guessColumns(delimitedGrids(path, await readInputFile(path, encoding)));
+  } catch (error) {
+    if ((error as Error).cause instanceof Unreadable) return [];
+    throw error;
+  }
 }
 
 export async function openSource(
   { source, output }: Pick<JobSpec, 'source' | 'output'>,
-  findings: Findings,
+  reading: Reading,
 ): Promise<Input> {
   if ((await isFolder(source.path)) !== (source.kind === 'folder')) {
     throw new Error(`${source.path} is not a ${source.kind === 'folder' ? 'folder' : 'file'}.`);
   }
   switch (source.kind) {
     case 'folder':
-      return readFolder(source, output, findings);
+      return readFolder(source, output, reading);
+    case 'document':
+      return readOneDocument(source, reading);
     case 'table':
-      return readTable(source.path, source.template, findings);
+      return readTable(source, reading);
     case 'lines':
-      return readLines(source.path, source.template);
+      return readLines(source);
     case 'openai':
-      return readOpenAi(source.path, findings);
+      return readOpenAi(source, reading);
   }
 }
 

@@ -5,8 +5,8 @@ import { fileWith, read } from '../testing/inputs';
 import { inspectPath } from './source';
 
 const template = '{{name}} says: {{Review}}';
-const table = (text: string | Uint8Array, using = template) =>
-  read({ kind: 'table', path: fileWith('reviews.csv', text), template: using });
+const table = (text: string | Uint8Array, using = template, name = 'reviews.csv') =>
+  read({ kind: 'table', path: fileWith(name, text), template: using });
 
 const clean = 'id,name,review\n1,Zoë,"Good, cheap"\n2,Bob,"Two\nlines"\n3,Cy,"A 5"" nail"\n';
 const prompts = {
@@ -21,6 +21,8 @@ describe('gives the same requests as a clean table', () => {
     Object.entries({
       'as it is': clean,
       'a byte-order mark': `\uFEFF${clean}`,
+      'UTF-16': Buffer.from(`\uFEFF${separated('\t')}`, 'utf16le'),
+      'its header repeated': clean.replace('2,Bob', 'id,name,review\n2,Bob'),
       CRLF: clean.replaceAll('\n', '\r\n'),
       'old Mac line ends': clean.replaceAll('\n', '\r'),
       'no last line end': clean.trimEnd(),
@@ -50,6 +52,8 @@ test('any cells come back from any separator', async () => {
   const cell = fc.string({ unit: fc.constantFrom(...'ab é,;|\t"\n{}$&') });
   const rows = fc.array(fc.tuple(cell, cell), { minLength: 1, maxLength: 8 });
   const property = fc.asyncProperty(rows, fc.constantFrom(...',;\t|'), async (given, delimiter) => {
+    // Such a cell can look just like a stray quote, and is then refused.
+    fc.pre(!given.flat().some((text) => text.includes('\n') && text.includes(delimiter)));
     const records = given.map((cells, index) => [String(index), ...cells]);
     const { requests } = await table(
       stringify([['id', 'name', 'review'], ...records], { delimiter }),
@@ -77,6 +81,72 @@ test('lists the rows above the header, and gives each row its own line', async (
 test('a cell of a TSV may open with a quotation', async () => {
   const { prompts } = await table('name\treview\nAda\t"Good" he said\nBo\tFine\n');
   expect(prompts).toEqual({ 'row-1': 'Ada says: "Good" he said', 'row-2': 'Bo says: Fine' });
+});
+
+describe('a stray quote', () => {
+  const reviews = ['Fine', '"Broke after a day', 'Good', 'Bad', 'the lid is 12"', 'Nice'];
+  const numbered = (by: string) => reviews.map((text, at) => `${at + 1}${by}${text}\n`).join('');
+
+  test('stays in its cell of a TSV', async () => {
+    const { prompts } = await table(`id\treview\n${numbered('\t')}7\t"A ""b"" c"`, '{{review}}');
+    expect(Object.values(prompts)).toEqual([...reviews, 'A "b" c']);
+  });
+
+  test.each([
+    ['a CSV', 'a.csv', `id,review\n${numbered(',')}`],
+    ['a TSV whose rows end early', 'a.tsv', `id\treview\tnote\n${numbered('\t')}`],
+    ['a TSV of one column', 'a.tsv', `review\n${reviews.join('\n')}`],
+  ])('is named in %s', async (_, name, text) => {
+    await expect(table(text, '{{review}}', name)).rejects.toThrow(
+      'line 3: a quote opens here and closes on line 6',
+    );
+  });
+
+  test.each([
+    [',', '12 High St\nBath, UK'],
+    ['\t', 'def one():\n\treturn 1'],
+  ])('is not seen in a cell with a line break and %j', async (by, cell) => {
+    const { prompts } = await table(`id${by}review\n1${by}"${cell}"\n`, '{{review}}', 'a.tsv');
+    expect(prompts).toEqual({ 'row-1': cell });
+  });
+});
+
+test.each([
+  'id,review,delivery\n1,Good,Late\n3,Nice,Prompt\n4,Bad,Slow\n',
+  'id,review,delivery\n\n3,Nice,Prompt\n\n4,Bad,Slow\n',
+  'delivery\nLate\nPrompt\nSlow\n',
+])('a row of data is never taken for the header in %j', async (text) => {
+  await expect(table(text, '{{prompt}}')).rejects.toThrow(
+    /line 1 looks like the header, .*{{delivery}}. If the header is line 3/,
+  );
+});
+
+test.each([
+  'By,Ada\n\nid,prompt\n1,Prompt\n',
+  ',prompt\n1,Prompt\n',
+  'sep=,\nid,prompt\n1,Prompt\n',
+])('the header is found in %j', async (text) => {
+  expect((await table(text, '{{prompt}}')).prompts).toEqual({ 'row-1': 'Prompt' });
+});
+
+test('a header may have a line break, and so may its field', async () => {
+  const using = '{{Full\nname}} {{full name}} {{\n"a": 1}}';
+  const { prompts } = await table('id,"Full\nname"\n1,Ada\n', using);
+  expect(prompts).toEqual({ 'row-1': 'Ada Ada {{\n"a": 1}}' });
+});
+
+test('cells under no name are listed', async () => {
+  const { skipped } = await table('name,review,\nAda,Good, cheap\n');
+  expect(skipped.first).toEqual([expect.stringMatching(/line 2: cells beyond the last named/)]);
+});
+
+test('a table in another encoding is read once that is chosen', async () => {
+  const path = fileWith('a.csv', Buffer.from(clean, 'latin1'));
+  const source = { kind: 'table', path, template, encoding: 'windows-1252' } as const;
+  expect(await inspectPath({ path })).toEqual({ kind: 'table', fields: [] });
+  expect((await inspectPath(source)).fields).toEqual(['id', 'name', 'review']);
+  expect((await read(source)).prompts).toEqual(prompts);
+  await expect(read({ ...source, encoding: 'ansi' })).rejects.toThrow('such as windows-1252');
 });
 
 test('a table of one column may hold separators', async () => {
@@ -121,10 +191,16 @@ test.each([
 test.each([
   ['under a title', `Reviews, May\n\n${separated(';')}`, ['id', 'name', 'review']],
   ['under a padded title', `Reviews,,\n${clean}`, ['id', 'name', 'review']],
+  ['under export details', `By,Ada,\nOn,May,\n,,\n${clean}`, ['id', 'name', 'review']],
+  ['above a cell "Prompt"', 'id,delivery\n1,Late\n2,Prompt\n', ['id', 'delivery']],
+  ['with line breaks and braces', '"Full\nname",size {cm}\nAda,3\n', ['Full name', 'size cm']],
   ['above a row that is too long', 'name;town\nAda;Bath;Ely\n', ['name', 'town']],
   ['after a column with no name', ',text\n0,a\n1,b\n', ['text']],
   ['of one column with a comma in it', 'review\nGood, cheap\nBad\n', ['review']],
   ['of prompts with commas', 'Prompt\nHi, you\nWell, then\n', ['Prompt']],
 ])('finds the columns %s before there is a template', async (_, text, fields) => {
-  expect(await inspectPath(fileWith('reviews.CSV', text))).toEqual({ kind: 'table', fields });
+  expect(await inspectPath({ path: fileWith('reviews.CSV', text) })).toEqual({
+    kind: 'table',
+    fields,
+  });
 });

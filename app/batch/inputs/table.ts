@@ -1,48 +1,90 @@
-import { Readable } from 'node:stream';
-import { parse, type CsvError } from 'csv-parse';
-import { note, noteError, type Findings, type Input, type InputItem } from './input';
-import { csvOptions, findHeader, guessColumns, type Header } from './table-header';
-import { compileTemplate, fieldKey, templateFields } from './template';
+import { formatOf } from '../../documents/formats';
+import { pacer } from '../pace';
+import { delimitedGrids } from './delimited';
+import type { Grid, Header } from './grid';
+import { note, noteError, type Input, type InputItem, type Reading, type SourceOf } from './input';
+import { openWorkbook } from './sheets';
+import {
+  extent,
+  findHeader,
+  guessColumns,
+  headerIn,
+  rivalOf,
+  type FoundHeader,
+} from './table-header';
+import { compileTemplate, fieldKey, joinBrokenFields, templateFields } from './template';
 import { readInputFile } from './text-file';
 
-interface Row {
-  line: number;
-  cells: string[];
+interface Located {
+  header: FoundHeader;
+  template: string;
 }
 
-const CHUNK_BYTES = 65_536;
-const QUOTE_FAULTS: Partial<Record<CsvError['code'], string>> = {
-  CSV_QUOTE_NOT_CLOSED: 'a quote is opened and never closed.',
-  CSV_NON_TRIMABLE_CHAR_AFTER_CLOSING_QUOTE:
-    'text follows a closing quote. Inside a quoted cell, write " as "".',
-};
-
-export async function readTable(path: string, template: string, found: Findings): Promise<Input> {
+export async function readTable(source: SourceOf<'table'>, reading: Reading): Promise<Input> {
+  const { path } = source;
+  const { skipped, errors, signal, asFirstRelease } = reading;
+  const locate = formatOf(path) === 'workbook' ? locateInWorkbook : locateInText;
+  const { header, template } = await locate(source, reading);
   const fields = templateFields(template);
-  const text = await readInputFile(path);
-  const header = findHeader(text, fields) ?? refuseHeader(path, text, fields);
+  if (fields.length === 1 && !asFirstRelease) refuseRival(header, fields);
   const used = fields.map((field) => columnOf(path, header, field));
   const fill = compileTemplate(template, header.names);
-  const width = header.names.findLastIndex(Boolean) + 1;
+  const width = extent(header.names);
+  const columns = header.names.slice(0, width);
+  const repeatsHeader = (cells: string[]): boolean =>
+    !asFirstRelease && width > 1 && columns.every((name, column) => cells[column] === name);
 
   async function* items(): AsyncGenerator<InputItem> {
-    let record = 0;
+    const pace = pacer(signal);
+    let index = 0;
     let count = 0;
-    for await (const { line, cells: given } of rowsOf(path, text, header.delimiter)) {
-      const origin = `${path}, line ${line}`;
-      const below = record++ - header.record;
-      if (below === 0 || !given.some(Boolean)) continue;
-      if (below < 0) note(found.skipped, `${origin}: above the header`);
-      else if (misfits(given, header, used)) noteError(found.errors, misfit(origin, given, width));
+    for await (const { origin, cells: given } of header.grid.rows(header)) {
+      await pace();
+      const below = index++ - header.index;
+      if (below === 0 || extent(given) === 0) continue;
+      if (below < 0) note(skipped, `${origin}: above the header`);
+      else if (repeatsHeader(given)) note(skipped, `${origin}: the header again`);
+      else if (misfits(given, header, used)) noteError(errors, misfit(origin, given, width));
       else {
-        const cells = Array.from({ length: width }, (_, column) => given[column] ?? '');
+        if (extent(given) > width) note(skipped, `${origin}: cells beyond the last named column`);
+        const cells = columns.map((_, column) => given[column] ?? '');
         const empty = used.every((column) => !cells[column]);
         const problem = empty ? `The row has nothing in ${braced(fields)}.` : undefined;
         yield { customId: `row-${++count}`, origin, cells, prompt: fill(cells), problem };
       }
     }
   }
-  return { columns: header.names.slice(0, width), items: items() };
+  return { columns, items: items() };
+}
+
+function mended(template: string, grids: Grid[]): string {
+  const cells = grids.flatMap(({ top }) => top.flatMap((row) => row.cells));
+  return joinBrokenFields(template, cells);
+}
+
+async function locateInText(source: SourceOf<'table'>, reading: Reading): Promise<Located> {
+  const { path, encoding } = source;
+  const grids = delimitedGrids(path, await readInputFile(path, encoding), reading);
+  const template = mended(source.template, grids);
+  const fields = templateFields(template);
+  return { template, header: findHeader(grids, fields) ?? refuseHeader(path, grids, fields) };
+}
+
+/** Takes the first sheet that has the template's columns, and lists the others. */
+async function locateInWorkbook(source: SourceOf<'table'>, reading: Reading): Promise<Located> {
+  const { path, sheet } = source;
+  const { names, offered } = await openWorkbook(path, sheet, reading.signal);
+  const template = mended(source.template, offered);
+  const fields = templateFields(template);
+  const headers = offered.flatMap((grid) => headerIn(grid, fields) ?? []);
+  const header =
+    headers.find((found) => !rivalOf(found)) ??
+    headers[0] ??
+    refuseHeader(path, offered.slice(0, 1), fields);
+  for (const name of names.filter((name) => name !== header.grid.name)) {
+    note(reading.skipped, `${path}, sheet "${name}": the job reads only "${header.grid.name}"`);
+  }
+  return { template, header };
 }
 
 /** Some programs leave out empty cells at the end of a row, but a lone cell is a note or a total. */
@@ -60,47 +102,33 @@ function misfit(origin: string, cells: string[], width: number): string {
   return `${origin}: the header has ${width} columns, but this row has ${cells.length}. ${fix}`;
 }
 
-async function* rowsOf(path: string, text: string, delimiter: string): AsyncGenerator<Row> {
-  let line = 1;
-  const parser = parse({
-    ...csvOptions(delimiter),
-    on_record: (record, { lines }) => {
-      const row = [String(line), ...record];
-      line = lines + 1;
-      return row;
-    },
-  });
-  try {
-    for await (const record of Readable.from(chunks(Buffer.from(text))).pipe(parser)) {
-      const [start, ...cells] = record as string[];
-      yield { line: Number(start), cells: cells.map((cell) => cell.trim().normalize()) };
-    }
-  } catch (cause) {
-    const { code, message } = cause as CsvError;
-    throw new Error(`${path}, line ${line}: ${QUOTE_FAULTS[code] ?? message}`, { cause });
-  }
-}
-
-function* chunks(bytes: Buffer): Generator<Buffer> {
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    yield bytes.subarray(start, start + CHUNK_BYTES);
-  }
-}
-
 function columnOf(path: string, { names }: Header, field: string): number {
   const keys = names.map(fieldKey);
   if (keys.indexOf(field) === keys.lastIndexOf(field)) return keys.indexOf(field);
   throw new Error(`${path} has two columns named "${field}". Rename one.`);
 }
 
-function refuseHeader(path: string, text: string, fields: string[]): never {
-  const columns = guessColumns(text);
+/** One field's name can be in a row of data by chance. */
+function refuseRival(header: FoundHeader, fields: string[]): void {
+  const rival = rivalOf(header);
+  if (!rival) return;
+  const place = header.grid.top[header.index]!.origin.split(', ').at(-1)!;
+  throw new Error(
+    `${rival.origin} looks like the header, but has no column for the template's ` +
+      `${braced(fields)}. ${offer(rival.cells.filter(Boolean))} ` +
+      `If the header is ${place}, put an empty row above that.`,
+  );
+}
+
+function refuseHeader(path: string, grids: Grid[], fields: string[]): never {
+  const columns = guessColumns(grids);
   if (columns.length === 0) throw new Error(`${path} is empty.`);
   const missing = fields.filter((field) => !columns.map(fieldKey).includes(field));
-  throw new Error(
-    `${path} has no column for the template's ${braced(missing)}. ` +
-      `Give a template made of its columns: ${braced(columns).slice(0, 500)}.`,
-  );
+  throw new Error(`${path} has no column for the template's ${braced(missing)}. ${offer(columns)}`);
+}
+
+function offer(columns: string[]): string {
+  return `Give a template made of its columns: ${braced(columns).slice(0, 500)}.`;
 }
 
 function braced(names: string[]): string {

@@ -1,8 +1,21 @@
 const FIELD = /\\?\{\{([^{}\n]+)\}\}/g;
+const BROKEN_FIELD = /(?<!\\)\{\{([^{}\n]*\n[^{}]*)\}\}/g;
+
+/** A column's name as it can stand between braces. */
+export function fieldName(name: string): string {
+  return name.replace(/[\s{}]+/g, ' ').trim();
+}
 
 /** Names match whatever their letter case, spacing or way of writing accents. */
 export function fieldKey(name: string): string {
-  return name.normalize('NFKC').trim().replace(/\s+/g, ' ').toLowerCase();
+  return fieldName(name.normalize('NFKC')).toLowerCase();
+}
+
+/** Braces around several lines are a field if they hold one of the names, and otherwise text. */
+export function joinBrokenFields(template: string, names: string[]): string {
+  return template.replace(BROKEN_FIELD, (whole, name: string) =>
+    names.map(fieldKey).includes(fieldKey(name)) ? `{{${fieldName(name)}}}` : whole,
+  );
 }
 
 /** The names in `{{name}}`. A backslash before the braces makes them plain text. */

@@ -1,30 +1,41 @@
 import { readFile, stat } from 'node:fs/promises';
+import { Unreadable } from '../../documents/document';
+import { decodeText } from '../../documents/plain-text';
 import { checkJobBytes } from '../limits';
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+/** For `catch`: puts the file's name to the reason why it can't be read. */
+export function naming(path: string): (cause: unknown) => never {
+  return (cause) => {
+    if (!(cause instanceof Unreadable)) throw cause;
+    throw new Error(`${path}: ${cause.message}.`, { cause });
+  };
+}
 
-/** The file's text, without a byte-order mark and with `\n` ending its lines. */
-export async function readText(path: string): Promise<string> {
+export async function readInputFile(path: string, encoding?: string): Promise<string> {
+  checkJobBytes((await stat(path)).size, path);
   const bytes = await readFile(path);
   try {
-    return utf8.decode(bytes).replace(/\r\n?/g, '\n');
+    return decodeText(bytes, encoding);
   } catch (cause) {
-    throw new Error(`${path} is not UTF-8 text. Save it again as UTF-8.`, { cause });
+    throw new Error(`${path} is ${(cause as Unreadable).message}.`, { cause });
   }
 }
 
-export async function readInputFile(path: string): Promise<string> {
-  checkJobBytes((await stat(path)).size, path);
-  return readText(path);
+/** One at a time, as a text may have millions. */
+export function* linesOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const found = text.indexOf('\n', start);
+    const end = found < 0 ? text.length : found;
+    yield text.slice(start, end);
+    start = end + 1;
+  }
 }
 
 /** The lines that are not blank, trimmed and counted from 1. */
 export function* filledLines(text: string): Generator<{ number: number; line: string }> {
-  for (let start = 0, number = 1; start < text.length; number++) {
-    const found = text.indexOf('\n', start);
-    const end = found < 0 ? text.length : found;
-    const line = text.slice(start, end).trim();
-    if (line) yield { number, line };
-    start = end + 1;
+  let number = 0;
+  for (const line of linesOf(text)) {
+    number++;
+    if (line.trim()) yield { number, line: line.trim() };
   }
 }

@@ -85,4 +85,11 @@ export const batchMigrations = [
     INSERT OR IGNORE INTO scrub_due VALUES (1);
   END;
   `,
+  `
+  CREATE TABLE batch_readings (
+    job TEXT PRIMARY KEY REFERENCES batch_jobs ON DELETE CASCADE,
+    as_first_release INTEGER NOT NULL,
+    skipped TEXT NOT NULL
+  );
+  `,
 ];

@@ -2,6 +2,7 @@ import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
 import type { UserFiles } from '../../base/user-files';
 import { JobStore } from './jobs';
+import { ReadingStore } from './readings';
 import { RequestStore } from './requests';
 import { ResultStore } from './results';
 import { batchMigrations } from './schema';
@@ -10,6 +11,7 @@ import { ThroughputStore } from './throughput';
 
 export interface BatchStore {
   jobs: JobStore;
+  readings: ReadingStore;
   requests: RequestStore;
   results: ResultStore;
   throughput: ThroughputStore;
@@ -24,6 +26,7 @@ export function openBatchStore({ database, userFiles }: HostContext): BatchStore
   jobs.removeHidden();
   return {
     jobs,
+    readings: new ReadingStore(sql),
     requests: new RequestStore(sql, results),
     results,
     throughput: new ThroughputStore(sql),

@@ -1,13 +1,14 @@
 import { InvalidArgumentError } from 'commander';
-import { readText } from '../../batch/inputs/text-file';
+import { readInputFile } from '../../batch/inputs/text-file';
 import {
   clockTime,
+  encodingLabel,
   folderTemplates,
   nextClockTime,
+  type Inspection,
   type JobSpecInput,
   type RequestSettings,
   type Schedule,
-  type SourceKind,
 } from '../../protocol/batch';
 import type { Numerics } from '../../protocol/gpu';
 
@@ -22,6 +23,9 @@ export interface BatchOptions extends Partial<Numerics> {
   include?: string[];
   exclude?: string[];
   split?: number;
+  asSource?: boolean;
+  encoding?: string;
+  sheet?: string;
   system?: string;
   maxTokens?: number;
   effort?: RequestSettings['reasoningEffort'];
@@ -52,11 +56,22 @@ export function parseHours(text: string): Schedule['hours'] {
   return { from: parseClock(times[0]!), to: parseClock(times[1]!) };
 }
 
+export function parseEncoding(text: string): string {
+  const { error } = encodingLabel.safeParse(text);
+  if (error) throw new InvalidArgumentError(`${error.issues[0]!.message}.`);
+  return text;
+}
+
 /** Refuses options that don't apply to this input, rather than run a long job without them. */
-function refuseMisfits(kind: SourceKind, options: BatchOptions): void {
+function refuseMisfits({ kind, sheets }: Inspection, options: BatchOptions): void {
   const given = (names: (keyof BatchOptions)[]): string | undefined =>
-    names.find((name) => options[name] !== undefined)?.replace('File', '-file');
-  const folderOption = kind !== 'folder' && given(['preset', 'include', 'exclude', 'split']);
+    names
+      .find((name) => options[name] !== undefined)
+      ?.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`);
+  const partOption = kind !== 'folder' && kind !== 'document' && given(['preset', 'split']);
+  if (partOption) throw new Error(`--${partOption} applies only to a folder or a document.`);
+  if (!sheets && given(['sheet'])) throw new Error('--sheet applies only to a workbook.');
+  const folderOption = kind !== 'folder' && given(['include', 'exclude', 'asSource']);
   if (folderOption) throw new Error(`--${folderOption} applies only to a folder.`);
   const promptOption = kind === 'openai' && given(['template', 'templateFile', 'system']);
   if (promptOption) throw new Error(`--${promptOption} does not apply to OpenAI Batch JSONL.`);
@@ -66,25 +81,37 @@ async function templateOf({
   template,
   templateFile,
   preset,
+  encoding,
 }: BatchOptions): Promise<string | undefined> {
-  if (templateFile) return (await readText(templateFile)).trimEnd();
+  if (templateFile) return (await readInputFile(templateFile, encoding)).trimEnd();
   return preset ? folderTemplates[preset].text : template;
 }
 
 export async function jobSpec(
   path: string,
-  kind: SourceKind,
+  inspection: Inspection,
   options: BatchOptions,
 ): Promise<JobSpecInput> {
-  refuseMisfits(kind, options);
+  refuseMisfits(inspection, options);
+  const { kind } = inspection;
   const { include, exclude, split, maxTokens, maxReasoningTokens, temperature, seed } = options;
-  const { memory, threads, device, trunk } = options;
+  const { memory, threads, device, trunk, asSource, encoding, sheet } = options;
   const template = await templateOf(options);
   return {
     model: options.model,
     name: options.name,
     output: options.out,
-    source: { kind, path, template, include, exclude, partCharacters: split },
+    source: {
+      kind,
+      path,
+      template,
+      include,
+      exclude,
+      partCharacters: split,
+      asSource,
+      encoding,
+      sheet,
+    },
     settings: {
       systemPrompt: options.system,
       reasoningEffort: options.effort,

@@ -74,8 +74,8 @@ export function runBatch(input: string, options: BatchOptions): Promise<void> {
   return withSession(async (session) => {
     const { client, signal } = session;
     await requireDevice(session, options.device);
-    const { kind } = await client.call('batch.inspect', { path: input });
-    const spec = await jobSpec(input, kind, options);
+    const inspection = await client.call('batch.inspect', { path: input }, { signal });
+    const spec = await jobSpec(input, inspection, options);
     if (options.dryRun) {
       const preview = await client.call('batch.preview', spec, { signal });
       for (const { customId, text } of preview.prompts) printResult(`--- ${customId}\n${text}`);

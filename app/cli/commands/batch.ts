@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { folderTemplates } from '../../protocol/batch';
 import { reasoningEffort } from '../../protocol/text';
-import { parseDeadline, parseHours } from '../batch/options';
+import { parseDeadline, parseEncoding, parseHours } from '../batch/options';
 import { addJobsCommands } from '../batch/manage';
 import { runBatch } from '../batch/run';
 import { deviceOption, trunkOption } from '../numerics';
@@ -21,7 +21,11 @@ export function addBatchCommands(program: Command): void {
   program
     .command('batch')
     .description('run many requests together; run it again to continue where it stopped')
-    .argument('<input>', 'OpenAI Batch JSONL, CSV, TSV, a prompt per line, or a folder', parsePath)
+    .argument(
+      '<input>',
+      'a folder, PDF, Word file, table, OpenAI Batch JSONL, or a prompt per line',
+      parsePath,
+    )
     .requiredOption('--model <name>', 'an installed model')
     .requiredOption('--out <file>', 'the results: JSONL, or by its name .csv or .md', parsePath)
     .option('--memory <size>', 'memory budget, such as 8GB', parseSize)
@@ -34,6 +38,9 @@ export function addBatchCommands(program: Command): void {
     .option('--include <glob>', 'only these files of a folder (repeatable)', collect)
     .option('--exclude <glob>', 'not these files (repeatable)', collect)
     .option('--split <characters>', 'split longer files (default: 24000)', integerParser(100))
+    .option('--as-source', 'read only text files, and HTML with its markup, as an audit does')
+    .option('--encoding <label>', 'of text that is not UTF-8, such as windows-1252', parseEncoding)
+    .option('--sheet <name>', "of a workbook (default: the first with the template's columns)")
     .option('--system <text>', 'a system prompt for each templated request')
     .option('--max-tokens <count>', 'reasoning and answer (default: 1024)', integerParser(1))
     .addOption(effort.choices(reasoningEffort.options))

@@ -1,4 +1,4 @@
-import { Button, Flex, Grid, Text, TextField } from '@radix-ui/themes';
+import { Button, Checkbox, Flex, Grid, Text, TextField } from '@radix-ui/themes';
 import { FileText, Folder } from 'lucide-react';
 import type { ReactElement } from 'react';
 import type { SourceKind } from '../../../app/protocol/batch';
@@ -6,15 +6,30 @@ import { bridge } from '../../shared/bridge';
 import { attempt } from '../../shared/toasts';
 import { chooseInput, useDraft } from './draft';
 import { Field, NumberField, Section } from './fields';
+import { ReadingField } from './ReadingField';
 
 const KINDS: Record<SourceKind, string> = {
-  folder: 'A request for each text file. Hidden files and those in .gitignore are left out.',
+  folder:
+    'A request for each text, PDF, Word, Excel or HTML file. Hidden files and those in .gitignore are left out.',
+  document: 'One request, or one for each part of a long document.',
   table: 'A request for each row.',
   lines: 'A request for each line.',
   openai: 'OpenAI Batch requests. The settings below fill in what a request leaves out.',
 };
 const HINT =
-  'A folder of text or code, a CSV or TSV table, a text file with a prompt on each line, or OpenAI Batch JSONL. You can also drop it here.';
+  'A folder of documents or code, a PDF or Word file, an Excel, CSV or TSV table, a text file with a prompt on each line, or OpenAI Batch JSONL. You can also drop it here.';
+
+function SplitField(): ReactElement {
+  return (
+    <NumberField
+      label="Split at (characters)"
+      min={100}
+      step={100}
+      value={useDraft((draft) => draft.partCharacters)}
+      onChange={(partCharacters) => useDraft.setState({ partCharacters })}
+    />
+  );
+}
 
 function FolderFields(): ReactElement {
   const draft = useDraft();
@@ -32,13 +47,16 @@ function FolderFields(): ReactElement {
     <Grid columns="3" gap="3">
       {patterns('include', 'Only these files', '*.py, docs')}
       {patterns('exclude', 'But not these', '*.lock, tests')}
-      <NumberField
-        label="Split at (characters)"
-        min={100}
-        step={100}
-        value={draft.partCharacters}
-        onChange={(partCharacters) => useDraft.setState({ partCharacters })}
-      />
+      <SplitField />
+      <Flex gridColumn="1 / -1" gap="2" align="center" asChild>
+        <Text as="label" size="2">
+          <Checkbox
+            checked={draft.asSource}
+            onCheckedChange={(checked) => useDraft.setState({ asSource: checked === true })}
+          />
+          Read as source code: only text, and HTML with its markup
+        </Text>
+      </Flex>
     </Grid>
   );
 }
@@ -66,6 +84,7 @@ export function InputSection(): ReactElement {
         </Text>
       </div>
       {input?.kind === 'folder' && <FolderFields />}
+      {input && (input.kind === 'document' ? <SplitField /> : <ReadingField input={input} />)}
     </Section>
   );
 }

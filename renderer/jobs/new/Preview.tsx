@@ -2,10 +2,10 @@ import { Button, Callout, Flex, Grid, IconButton, Text } from '@radix-ui/themes'
 import { RotateCw, TriangleAlert } from 'lucide-react';
 import { useMemo, useState, type ReactElement } from 'react';
 import {
+  listedLines,
   TRIAL_REQUESTS,
   type JobPreview,
   type JobSpecInput,
-  type Listing,
 } from '../../../app/protocol/batch';
 import { client } from '../../shared/client';
 import { Figure } from '../../shared/Figure';
@@ -13,15 +13,10 @@ import { formatCount, formatQuantity } from '../../shared/format';
 import { attempt } from '../../shared/toasts';
 import { useQuery } from '../../shared/useQuery';
 import { ForecastFigures } from '../ForecastFigures';
-import { Folded } from '../parts';
+import { Folded, Skipped } from '../parts';
 import { showJob } from '../route';
 import { useThrottled } from '../useThrottled';
 import { useDraft } from './draft';
-
-function listed({ first, count }: Listing): string {
-  const rest = count > first.length ? [`and ${formatCount(count - first.length)} more`] : [];
-  return [...first, ...rest].join('\n');
-}
 
 function Findings({ preview }: { preview: JobPreview }): ReactElement {
   const { requests, promptTokens, maxOutputTokens, problems, skipped, forecast } = preview;
@@ -44,13 +39,11 @@ function Findings({ preview }: { preview: JobPreview }): ReactElement {
       {problems.count > 0 && (
         <Folded
           title={`${formatQuantity(problems.count, 'request')} will fail`}
-          text={listed(problems)}
+          text={listedLines(problems).join('\n')}
           open
         />
       )}
-      {skipped.count > 0 && (
-        <Folded title={`${formatCount(skipped.count)} skipped`} text={listed(skipped)} />
-      )}
+      <Skipped listing={skipped} />
       {preview.prompts.map(({ customId, text }, index) => (
         <Folded key={customId} title={`Prompt for ${customId}`} text={text} open={index === 0} />
       ))}

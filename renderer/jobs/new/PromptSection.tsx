@@ -1,6 +1,6 @@
 import { Button, Flex, SegmentedControl, Text, TextArea } from '@radix-ui/themes';
 import { useRef, type ReactElement } from 'react';
-import { folderTemplates } from '../../../app/protocol/batch';
+import { folderTemplates, readsAsSource } from '../../../app/protocol/batch';
 import { useDraft, type Draft } from './draft';
 import { Section } from './fields';
 
@@ -19,12 +19,14 @@ export function PromptSection({ input }: { input: NonNullable<Draft['input']> })
 
   return (
     <Section title="Prompt">
-      {input.kind === 'folder' && (
+      {(input.kind === 'folder' || input.kind === 'document') && (
         <SegmentedControl.Root
           aria-label="Ready templates"
           size="1"
           value={template}
-          onValueChange={setTemplate}
+          onValueChange={(template) =>
+            useDraft.setState({ template, asSource: readsAsSource({ template }) })
+          }
         >
           {Object.values(folderTemplates).map(({ title, text }) => (
             <SegmentedControl.Item key={title} value={text}>

@@ -3,17 +3,21 @@ import {
   folderTemplates,
   PART_CHARACTERS,
   requestSettings,
+  type Inspection,
   type JobSpecInput,
   type RequestSettings,
   type Schedule,
   type SourceKind,
 } from '../../../app/protocol/batch';
+import type { CallInput } from '../../../app/protocol/client';
 import type { Device } from '../../../app/protocol/gpu';
 import { client } from '../../shared/client';
 
+type InputChoice = CallInput<'batch.inspect'>;
+
 export interface Draft {
   /** Choosing the same path again, perhaps after correcting it, checks it again. */
-  input?: { path: string; kind: SourceKind; fields: string[]; chosenAt: number };
+  input?: Inspection & InputChoice & { chosenAt: number };
   model?: string;
   device?: Device;
   name: string;
@@ -21,6 +25,7 @@ export interface Draft {
   include: string;
   exclude: string;
   partCharacters?: number;
+  asSource: boolean;
   /** A number that is left out takes its default. */
   settings: Partial<RequestSettings>;
   schedule: Schedule;
@@ -35,23 +40,31 @@ export const useDraft = create<Draft>(() => ({
   include: '',
   exclude: '',
   partCharacters: PART_CHARACTERS,
+  asSource: false,
   settings: DEFAULT_SETTINGS,
   schedule: { deadline: null, hours: null, mainsOnly: false },
 }));
 
 function firstTemplate(kind: SourceKind, fields: string[]): string {
-  if (kind === 'folder') return folderTemplates.summary.text;
+  if (kind === 'folder' || kind === 'document') return folderTemplates.summary.text;
   const prompt = fields.length === 1 ? fields[0] : fields.find((name) => /^prompt$/i.test(name));
   return prompt ? `{{${prompt}}}` : fields.map((name) => `${name}: {{${name}}}`).join('\n');
 }
 
 /** A template that was written for the same fields is kept. */
-export async function chooseInput(path: string | undefined): Promise<void> {
+export async function chooseInput(
+  path: string | undefined,
+  { encoding, sheet }: Omit<InputChoice, 'path'> = {},
+): Promise<void> {
   if (!path) return;
-  const { kind, fields } = await client.call('batch.inspect', { path });
-  useDraft.setState(({ input, template }) => ({
-    input: { path, kind, fields, chosenAt: Date.now() },
-    template: String(input?.fields) === String(fields) ? template : firstTemplate(kind, fields),
+  const found = await client.call('batch.inspect', { path, encoding, sheet });
+  const { kind, fields } = found;
+  useDraft.setState(({ input }) => ({
+    input: { ...found, path, encoding, sheet, chosenAt: Date.now() },
+    ...(String(input?.fields) !== String(fields) && {
+      template: firstTemplate(kind, fields),
+      asSource: false,
+    }),
   }));
 }
 
@@ -64,13 +77,13 @@ function patterns(text: string): string[] {
 }
 
 export function specOf(draft: Draft, model: string): JobSpecInput | undefined {
-  const { input, template, partCharacters, settings, schedule } = draft;
+  const { input, template, partCharacters, asSource, settings, schedule } = draft;
   if (!input) return undefined;
-  const { path, kind } = input;
+  const { path, kind, encoding, sheet } = input;
   const [include, exclude] = [patterns(draft.include), patterns(draft.exclude)];
   return {
     model,
-    source: { kind, path, template, include, exclude, partCharacters },
+    source: { kind, path, template, include, exclude, partCharacters, asSource, encoding, sheet },
     settings,
     schedule,
     limits: { device: draft.device },
