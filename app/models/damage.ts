@@ -10,7 +10,8 @@ import {
 import { describeSource } from '../checkpoint/source';
 import { outdatedFolders } from '../store/discovery';
 import type { StoreDrive } from '../store/manifest';
-import { Repair, type RepairHelp } from '../store/repair';
+import type { OpenCheckpoint } from '../store/recovery';
+import { Repair } from '../store/repair';
 import type { Fault, Store } from '../store/store';
 import { findDamage, verifyStore } from '../store/verify';
 import type { Work } from '../store/work';
@@ -121,16 +122,16 @@ export class ModelDamage {
   }
 
   /** An operation that may be run again after a passing fault, and then goes on where it was. */
-  repairer(findHelp: (work: Work) => RepairHelp): (work: Work) => Promise<RepairReport> {
+  repairer(findSource: (work: Work) => OpenCheckpoint): (work: Work) => Promise<RepairReport> {
     const { store } = this.model;
     let repair: Repair | undefined;
-    let help: RepairHelp | undefined;
+    let open: OpenCheckpoint | undefined;
     return async (work) => {
       if (store.presentDrives.length === 0) store.requirePresent(store.manifest.drives);
       repair ??= new Repair(store, await findDamage(store, work), work);
       try {
         await repair.fromCopies();
-        await repair.fromSource((help ??= findHelp(work)));
+        await repair.fromSource((open ??= findSource(work)));
       } finally {
         this.recordRest(repair, work);
       }

@@ -170,7 +170,8 @@ export class InstalledModel {
     if (this.isClosed) throw new Error(`${this.name} is no longer open.`);
     if (kind !== 'move') this.requireInstalled();
     this.requireIdle();
-    const options = { kind, maxBytesPerSecond: () => 0, isPatient: kind === 'repair' };
+    const maxBytesPerSecond = (): number => (kind === 'move' ? this.record.maxBytesPerSecond : 0);
+    const options = { kind, maxBytesPerSecond, isPatient: kind === 'repair' };
     const task = new Task(options, [0, 0], async (work) => {
       await this.catchUp();
       return operation(work);

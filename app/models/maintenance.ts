@@ -17,10 +17,9 @@ export function maintenanceHandlers(
 
     'models.repair': ({ name, source }, call) => {
       const model = library.get(name);
-      const repair = model.damage.repairer(({ signal }) => ({
-        openCheckpoint: sources.lazily(source ?? model.store.manifest.source, signal),
-        beforeRewrite: () => model.users.revoke(`${model.name} is being repaired.`),
-      }));
+      const repair = model.damage.repairer(({ signal }) =>
+        sources.lazily(source ?? model.store.manifest.source, signal),
+      );
       return model.perform('repair', call, repair);
     },
   };

@@ -25,7 +25,9 @@ vi.mock('node:fs/promises', async (real) =>
   (await import('./testing/sequences/power')).guardedFiles(await real()),
 );
 vi.mock('write-file-atomic', async (real) => ({
-  default: (await import('./testing/sequences/power')).guardedAsync((await real<any>()).default),
+  default: (await import('./testing/sequences/power')).guardedAsync(
+    (await real<{ default: () => unknown }>()).default,
+  ),
 }));
 Registry.prototype.save = guarded(Registry.prototype.save);
 Registry.prototype.delete = guarded(Registry.prototype.delete);

@@ -14,12 +14,6 @@ import type { StoredLayer } from './stored-layer';
 import { checkBlob, reportOf, type BlobDamage, type Findings, type LayerDamage } from './verify';
 import type { Work } from './work';
 
-export interface RepairHelp {
-  openCheckpoint: OpenCheckpoint;
-  /** Awaited before a layer gets new files, which an open engine would not know of. */
-  beforeRewrite: () => Promise<void>;
-}
-
 const noSource: OpenCheckpoint = () => Promise.reject(new Error('Its copy has just failed too.'));
 
 function patch(
@@ -84,13 +78,13 @@ export class Repair {
   }
 
   /** Fetches what has no copy, and rejects if anything is still damaged after that. */
-  async fromSource(help: RepairHelp): Promise<void> {
+  async fromSource(openCheckpoint: OpenCheckpoint): Promise<void> {
     const { store, findings } = this;
-    await this.mendLayers(help.openCheckpoint);
+    await this.mendLayers(openCheckpoint);
     for (const name of [...findings.files.keys()].filter((each) => each !== MANIFEST)) {
       const layer = store.manifest.layers.findIndex((entry) => entry!.table === name);
-      if (layer >= 0) await this.rewriteLayer(layer, help);
-      else await this.restore(name, await this.fetchTextFile(name, help));
+      if (layer >= 0) await this.rewriteLayer(layer, openCheckpoint);
+      else await this.restore(name, await this.fetchTextFile(name, openCheckpoint));
       findings.files.delete(name);
     }
     await this.restoreManifest();
@@ -160,10 +154,10 @@ export class Repair {
   }
 
   /** Without its table a layer's files mean nothing, so it is installed again. */
-  private async rewriteLayer(layer: number, help: RepairHelp): Promise<void> {
+  private async rewriteLayer(layer: number, openCheckpoint: OpenCheckpoint): Promise<void> {
     const { store, work } = this;
     const { contentBytes, contentHash, inBlocks: reorder = false } = store.manifest.layers[layer]!;
-    const checkpoint = await help.openCheckpoint();
+    const checkpoint = await openCheckpoint();
     const recipe = await checkpoint.recipe(layer, work.signal);
     const read = rangeReader(checkpoint, work.signal);
     const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false, reorder };
@@ -185,14 +179,13 @@ export class Repair {
       await store.sweep();
       throw new Error(`${describeSource(checkpoint.source.origin)} has other weights.`);
     }
-    await help.beforeRewrite();
     await commitLayers(store, [written]);
     this.report.fetchedChunks += chunks;
     this.report.restoredFiles += store.activeDrives.length;
   }
 
-  private async fetchTextFile(name: string, help: RepairHelp): Promise<Buffer> {
-    const { source } = await help.openCheckpoint();
+  private async fetchTextFile(name: string, openCheckpoint: OpenCheckpoint): Promise<Buffer> {
+    const { source } = await openCheckpoint();
     const content = await readSmallFile(source, name, this.work.signal);
     if (sha256(content) !== this.store.manifest.textFiles[name]) {
       throw new Error(`${describeSource(source.origin)} has another ${name} than was installed.`);

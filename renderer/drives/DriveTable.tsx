@@ -130,11 +130,12 @@ export function DriveTable({ model, speeds, onMove }: DriveTableProps): ReactEle
     { folders: presentFolders(model) },
     { refreshOn: ['drives.changed'] },
   );
-  const findingsOf = ({ folder }: DriveInfo): DriveFindings => ({
-    damage: model.damage,
-    volume: data?.volumes.find((volume) => volume.folder === folder),
-    bytesPerSecond: speeds.find((speed) => speed.folder === folder)?.together,
-  });
+  const findingsOf = ({ folder, present }: DriveInfo): DriveFindings => {
+    // A missing drive's path may be its successor's.
+    const isOwn = (found: { folder: string }): boolean => present && found.folder === folder;
+    const bytesPerSecond = speeds.find(isOwn)?.together;
+    return { damage: model.damage, volume: data?.volumes.find(isOwn), bytesPerSecond };
+  };
   return (
     <Table.Root variant="surface" layout="fixed">
       <Table.Header>

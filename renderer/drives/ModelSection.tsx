@@ -66,6 +66,7 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
   const { measure, ...measurement } = useMeasurement();
   const folders = presentFolders(model);
   const idle = !model.task && !measurement.progress;
+  const isDamaged = damagedDrives(model.damage).length > 0;
   const atRest = !model.task || isHalted(model.task);
   const movable = !measurement.progress && (atRest || isHeldUp(model));
   const plain = { variant: 'soft', color: 'gray' } as const;
@@ -97,8 +98,8 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
           <RemoveButton model={model} />
         </Flex>
         <TaskStatus model={model} />
-        {atRest && <DamageNotice model={model} />}
-        {idle && damagedDrives(model.damage).length === 0 && <RewriteOffer model={model} />}
+        {(isDamaged ? atRest : !model.task) && <DamageNotice model={model} />}
+        {idle && !isDamaged && <RewriteOffer model={model} />}
         <MeasureStatus {...measurement} />
         <DriveTable
           model={model}

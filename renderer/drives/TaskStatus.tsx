@@ -29,9 +29,9 @@ function describeTask({
   const title = { running: DOING[kind], paused: 'Paused', waiting: 'Waiting', failed: 'Stopped' }[
     state
   ];
+  if (totalBytes === 0) return title;
   const parts = [title, `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`];
-  if (state === 'running' && totalBytes > 0 && doneBytes >= totalBytes)
-    return `${title} · finishing`;
+  if (state === 'running' && doneBytes >= totalBytes) return `${title} · finishing`;
   if (state === 'running' && bytesPerSecond > 0) parts.push(formatByteRate(bytesPerSecond));
   if (state === 'running' && secondsLeft !== null)
     parts.push(`${formatDuration(Math.ceil(secondsLeft))} left`);

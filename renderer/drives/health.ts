@@ -34,7 +34,7 @@ export function healthOf(
   const { failing, celsius, wearPercent } = volume?.smart ?? {};
   const readings = [celsius && `${celsius} °C`, wearPercent && `${wearPercent}% worn`];
   const detail = readings.filter(Boolean).join(' · ');
-  if (!drive.present) return { label: 'Missing', color: 'red' };
+  if (!drive.present) return { label: drive.givenUp ? 'Given up' : 'Missing', color: 'red' };
   const own = damagedDrives(damage).find(({ driveId }) => driveId === drive.id);
   if (own) {
     return { label: 'Damaged', color: 'red', detail: damage?.partial ? '' : countDamage(own) };

@@ -59,7 +59,7 @@ export function Welcome(): ReactElement {
       drives: [],
     }),
   );
-  const starterLabel = starter?.status === 'installing' ? 'Installing…' : 'Installed';
+  const starterLabel = starter?.status === 'installing' ? 'Partly installed' : 'Installed';
   return (
     <Page title="Add a model" width="narrow">
       <Flex direction="column" gap="4" my="auto" pb="6">

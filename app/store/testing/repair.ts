@@ -10,6 +10,6 @@ export async function repair(store: Store, checkpoint?: Checkpoint) {
   const openCheckpoint = checkpoint ? async () => checkpoint : noSource;
   const mending = new Repair(store, await findDamage(store, unwatched), unwatched);
   await mending.fromCopies();
-  await mending.fromSource({ openCheckpoint, beforeRewrite: async () => {} });
+  await mending.fromSource(openCheckpoint);
   return mending.report;
 }

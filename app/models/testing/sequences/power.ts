@@ -5,14 +5,14 @@ export const power = { writesLeft: Infinity };
 
 export const isKilled = () => power.writesLeft < 0;
 
-export function guarded<Write extends (...args: any[]) => unknown>(write: Write): Write {
+export function guarded<Write extends (...args: never[]) => unknown>(write: Write): Write {
   return function (this: unknown, ...args) {
     if (--power.writesLeft < 0) throw new Error('Killed.');
     return write.apply(this, args);
   } as Write;
 }
 
-export function guardedAsync<Write extends (...args: any[]) => unknown>(write: Write) {
+export function guardedAsync<Write extends (...args: never[]) => unknown>(write: Write) {
   return async (...args) => guarded(write)(...args);
 }
 
