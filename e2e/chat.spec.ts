@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { wordFile } from '../app/documents/testing/files';
 import type { Page } from '@playwright/test';
 import { writeTalkativeModel } from '../app/chat/testing/talkative';
 import {
@@ -119,12 +120,13 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await screenshots(page, 'new-chat');
   await newChat(page, 'No reasoning', 24);
 
-  writeFileSync(join(scratch, 'notes.txt'), 'Buy milk');
+  writeFileSync(join(scratch, 'notes.docx'), wordFile(['Buy milk']));
   writeFileSync(join(scratch, 'photo.png'), Buffer.from([0x89, 0x50, 0]));
   const picker = page.waitForEvent('filechooser');
   await button(page, 'Attach files').click();
-  await (await picker).setFiles([join(scratch, 'notes.txt'), join(scratch, 'photo.png')]);
-  await expect(page.getByText('photo.png is not UTF-8 text')).toBeVisible();
+  await (await picker).setFiles([join(scratch, 'notes.docx'), join(scratch, 'photo.png')]);
+  await expect(page.getByText("photo.png can't be attached: binary")).toBeVisible();
+  await expect(page.getByText('Reading…')).toHaveCount(0);
   await expectNothingCovered(page);
   await button(page, 'Close toast').click();
   const dataTransfer = await page.evaluateHandle(() => {
@@ -138,7 +140,7 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   page = await app.reopenWindow();
   await expect(page.getByRole('combobox', { name: 'Reasoning effort' })).toHaveText('No reasoning');
   await expect(page.getByRole('list', { name: 'Attached files' }).getByRole('listitem')).toHaveText(
-    ['notes.txt', 'main.py'],
+    ['notes.docx', 'main.py'],
   );
   await expect(page.getByTestId('estimate')).toHaveText(/^\d+ tokens · answer starts in/);
 

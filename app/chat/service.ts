@@ -16,6 +16,7 @@ import {
 } from '../protocol/chat';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
+import { readFileToAttach } from './attachments';
 import { titleFor } from './conversations';
 import { Drafts } from './drafts';
 import { exportChat } from './export';
@@ -100,6 +101,8 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
 
   return {
     handlers: {
+      'chat.readFile': ({ name, base64 }, { signal }) =>
+        readFileToAttach(name, Buffer.from(base64, 'base64'), signal),
       'chat.search': ({ query }) => search(tables, threads, query),
       'chat.open': ({ conversation, turn }) => {
         if (turn !== undefined) threads.choose(conversation, turn);

@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { isBinaryFileSync } from 'isbinaryfile';
 import { Unreadable } from './document';
 
+export const ENCODING_ADVICE = 'Choose its encoding, or save it as UTF-8';
 const TAB = 9;
 /** UTF-16 without its mark can pass for UTF-8, but has zeros from the start. */
 const OPENING_CHARACTERS = 16;
@@ -37,7 +38,7 @@ function encodingOf(bytes: Uint8Array, label: string): string {
 export function decodeText(bytes: Uint8Array, label = 'UTF-8'): string {
   const encoding = encodingOf(bytes, label);
   const decoder = new TextDecoder(encoding, { fatal: true });
-  const misfit = `not ${encoding} text. Choose its encoding, or save it as UTF-8`;
+  const misfit = `not ${encoding} text. ${ENCODING_ADVICE}`;
   let text: string;
   try {
     // Unless it streams, Node 20 reads Windows-1252 as Latin-1, which has no € or curly quotes.

@@ -7,7 +7,10 @@ import { reasoningEffort } from './text';
 export const CHAT_LIMITS = {
   promptLength: 1_000_000,
   attachments: 20,
+  /** Of its text. */
   attachmentBytes: 2_000_000,
+  /** Of the file that the text is read from. As Base64, it must fit in a message. */
+  fileBytes: 40_000_000,
   titleLength: 200,
   queryLength: 200,
   searchHits: 100,
@@ -51,6 +54,12 @@ const attachment = z.object({
   text: z.string().max(CHAT_LIMITS.attachmentBytes),
 });
 export type Attachment = z.infer<typeof attachment>;
+
+export interface ReadFile {
+  attachment: Attachment;
+  /** What the file holds and its text does not. */
+  notes: string[];
+}
 
 const draft = z.object({
   prompt: promptText,
@@ -163,6 +172,10 @@ const exportFormat = z.enum(['markdown', 'json']);
 export type ExportFormat = z.infer<typeof exportFormat>;
 
 export const chatCalls = {
+  /** Stores nothing. */
+  'chat.readFile': call(
+    z.object({ name: attachment.shape.name, base64: z.string() }),
+  ).returns<ReadFile>(),
   /** A blank query lists every conversation, the most recently used first. */
   'chat.search': call(z.object({ query: z.string().max(CHAT_LIMITS.queryLength) })).returns<
     SearchHit[]

@@ -6,7 +6,7 @@ import type { ChatSettings, Draft } from '../../app/protocol/chat';
 import { MonitorStrip } from '../monitor/MonitorStrip';
 import { useModels } from '../shared/models';
 import { Page } from '../shared/Page';
-import { attempt, showError } from '../shared/toasts';
+import { attempt, showError, showToast, whileToasting } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
 import { Action } from './Action';
 import { ATTACHMENT_RULE, readAttachments } from './attachments';
@@ -46,8 +46,9 @@ export function ChatPane({
   const attached = useDraft(chat).attachments.length;
 
   async function attach(files: File[]): Promise<void> {
-    const { attachments, problems } = await readAttachments(files, attached);
-    addToDraft(chat, { attachments });
+    const { read, problems } = await whileToasting('Reading…', readAttachments(files, attached));
+    addToDraft(chat, { attachments: read.map(({ attachment }) => attachment) });
+    for (const note of read.flatMap(({ notes }) => notes)) showToast(note);
     for (const problem of problems) showError(problem);
   }
   const drop = useDropzone({

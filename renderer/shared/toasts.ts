@@ -2,6 +2,7 @@ import { toast } from 'sonner';
 import { errorMessage } from '../../app/protocol/messages';
 
 const LONG_MS = 12_000;
+const NOTICED_MS = 500;
 
 interface ToastAction {
   label: string;
@@ -16,6 +17,16 @@ export function showToast(text: string, action?: ToastAction): void {
   const onClick = (): void => attempt(Promise.resolve().then(action.run));
   const id = toast(text, { duration: LONG_MS, action: { label: action.label, onClick } });
   if (action.expiresInMs) setTimeout(() => toast.dismiss(id), action.expiresInMs);
+}
+
+/** Shows `text` for as long as the work lasts, unless that is too short to notice. */
+export function whileToasting<Result>(text: string, work: Promise<Result>): Promise<Result> {
+  let id: string | number | undefined;
+  const timer = setTimeout(() => (id = toast.loading(text)), NOTICED_MS);
+  return work.finally(() => {
+    clearTimeout(timer);
+    if (id !== undefined) toast.dismiss(id);
+  });
 }
 
 export function showError(error: unknown): void {
