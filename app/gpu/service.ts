@@ -34,6 +34,7 @@ export function startGpu(
   const files = gpuFiles();
   const verdicts = new Verdicts(database, files);
   const marker = join(home, 'gpu-at-work');
+  const unmark = (): void => rmSync(marker, { force: true });
   const stopping = new AbortController();
   let known = verdicts.read();
   let testing: Promise<GpuStatus> | null = null;
@@ -61,7 +62,7 @@ export function startGpu(
 
   if (existsSync(marker)) {
     fail('The engine ended abruptly while it was using the GPU.');
-    rmSync(marker);
+    unmark();
   }
 
   return {
@@ -77,10 +78,13 @@ export function startGpu(
     }),
     async watch(work) {
       writeFileSync(marker, '');
+      // A process that chooses to exit, as at a second Ctrl-C, has nothing against the GPU.
+      process.once('exit', unmark);
       try {
         return await work();
       } finally {
-        rmSync(marker, { force: true });
+        process.off('exit', unmark);
+        unmark();
       }
     },
     handlers: { 'gpu.status': status, 'gpu.test': test },

@@ -7,6 +7,9 @@
 namespace tributary {
 namespace {
 
+// Up to here a context costs too little to tell steps apart by.
+constexpr size_t kShortContext = 8192;
+
 // Seconds per multiply when all threads do nothing else. Takes a few milliseconds.
 double measureCpuLimit(ThreadPool& pool) {
   constexpr size_t kRounds = 100'000, kPartsPerThread = 16;
@@ -48,15 +51,16 @@ void Placer::close(const std::string& failure) {
   refusal_.clear();
 }
 
-Placement Placer::place(size_t rows) { return placements_[contestFor(rows).next()]; }
+Placement Placer::place(StepSize size) { return placements_[contestFor(size).next()]; }
 
-void Placer::record(size_t rows, Placement placement, double seconds) {
+void Placer::record(StepSize size, Placement placement, double seconds) {
   const auto way = std::ranges::find(placements_, placement);
-  if (way != placements_.end()) contestFor(rows).record(way - placements_.begin(), seconds / rows);
+  if (way != placements_.end())
+    contestFor(size).record(way - placements_.begin(), seconds / size.rows);
 }
 
-void Placer::recordRefusal(size_t rows, Placement placement, const std::string& reason) {
-  record(rows, placement, std::numeric_limits<double>::infinity());
+void Placer::recordRefusal(StepSize size, Placement placement, const std::string& reason) {
+  record(size, placement, std::numeric_limits<double>::infinity());
   ++dependencies_.tallies.refusedSteps;
   const std::lock_guard lock(reasonsMutex_);
   refusal_ = reason;
@@ -72,8 +76,10 @@ std::string Placer::refusal() const {
   return refusal_;
 }
 
-Contest& Placer::contestFor(size_t rows) {
-  return contests_.try_emplace(std::bit_width(rows), limits_).first->second;
+Contest& Placer::contestFor(StepSize size) {
+  const std::pair<int, int> kind(std::bit_width(size.rows),
+                                 std::bit_width(size.longestContext / kShortContext));
+  return contests_.try_emplace(kind, limits_).first->second;
 }
 
 }  // namespace tributary

@@ -19,6 +19,10 @@ class Placer {
     double trunk, experts;
   };
 
+  struct StepSize {
+    size_t rows = 0, longestContext = 0;
+  };
+
   explicit Placer(GpuDependencies dependencies) : dependencies_(dependencies) {}
 
   // If the GPU doesn't open, that is its failure.
@@ -26,22 +30,22 @@ class Placer {
   void close(const std::string& failure);
   Gpu* gpu() const { return gpu_.get(); }
 
-  Placement place(size_t rows);
-  void record(size_t rows, Placement placement, double seconds);
-  void recordRefusal(size_t rows, Placement placement, const std::string& reason);
+  Placement place(StepSize size);
+  void record(StepSize size, Placement placement, double seconds);
+  void recordRefusal(StepSize size, Placement placement, const std::string& reason);
 
   // Why the GPU was given up, and why it last left a step to the CPU. For any thread.
   std::string failure() const;
   std::string refusal() const;
 
  private:
-  Contest& contestFor(size_t rows);
+  Contest& contestFor(StepSize size);
 
   const GpuDependencies dependencies_;
   std::unique_ptr<Gpu> gpu_;
   std::vector<Placement> placements_ = {Placement::cpu};
   std::vector<double> limits_ = {0};
-  std::map<int, Contest> contests_;
+  std::map<std::pair<int, int>, Contest> contests_;
 
   mutable std::mutex reasonsMutex_;
   std::string failure_, refusal_;

@@ -24,16 +24,19 @@ StepResult Engine::step(const StepRequest& request, const std::function<void(siz
   const ScopedTimer timer(tallies_.other);
   endBatch();
   check(request);
-  size_t rows = 0;
-  for (const StepEntry& entry : request.entries) rows += entry.tokens.size();
-  checkForcedRoutes(rows);
-  placement_ = placer_.place(rows);
+  Placer::StepSize size;
+  for (const StepEntry& entry : request.entries) {
+    size.rows += entry.tokens.size();
+    size.longestContext = std::max(size.longestContext, find(entry.sequence).length());
+  }
+  checkForcedRoutes(size.rows);
+  placement_ = placer_.place(size);
   try {
     const auto start = Clock::now();
     const double excused = excusedSeconds(tallies_);
     StepResult result = attempt(request, onLayer);
-    if (batch_.spans.size() == request.entries.size() && rows > 0) {
-      placer_.record(rows, placement_, secondsSince(start) - (excusedSeconds(tallies_) - excused));
+    if (batch_.spans.size() == request.entries.size() && size.rows > 0) {
+      placer_.record(size, placement_, secondsSince(start) - (excusedSeconds(tallies_) - excused));
     }
     dropFailedGpu();
     return result;
@@ -41,7 +44,7 @@ StepResult Engine::step(const StepRequest& request, const std::function<void(siz
     if (!dropFailedGpu()) {
       const std::string refusal = placer_.gpu() ? placer_.gpu()->takeRefusal() : "";
       if (refusal.empty()) throw;
-      placer_.recordRefusal(rows, placement_, refusal);
+      placer_.recordRefusal(size, placement_, refusal);
     }
   }
   // The attempt changed no sequence, so the CPU can start over with those that are not lost.

@@ -47,8 +47,9 @@ std::span<float> Trunk::addVector(const LayerLayout& layer, const std::string& n
   return vectors_.back().values;
 }
 
+// Metal reads 8-bit rows in pairs, where they lie, even if the last has no partner.
 size_t Trunk::Panel::bytesInMemory() const {
-  return rounded ? roundUp(rows * rowBytes(Encoding::eightBit, columns), kAlignment)
+  return rounded ? roundUp(roundUp(rows, 2) * rowBytes(Encoding::eightBit, columns), kAlignment)
                  : blob->bytes();
 }
 

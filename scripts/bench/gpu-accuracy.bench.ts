@@ -1,4 +1,4 @@
-// Compares the GPU and the 8-bit trunk with the CPU. Every operation goes to the GPU, even where
+// Compares the GPU and the 8-bit trunk with the CPU. Every step goes to the GPU, even where
 // the CPU is faster. MODEL names `tiny` for the first, and a real model for the others.
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
@@ -23,7 +23,7 @@ test.afterAll(() => services.stop());
 async function compute(tokens: number[], setup: Setup) {
   const { logits, gpu } = await logitsOf(layout, tokens, setup);
   expect(gpu.failure).toBeUndefined();
-  expect(gpu.submissions > 0).toBe(setup.device !== 'cpu');
+  expect(gpu.wholeSteps).toBe(setup.device === 'cpu' ? 0 : 1);
   return logits;
 }
 

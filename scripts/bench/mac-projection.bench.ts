@@ -11,35 +11,29 @@ const JOBS = {
 
 const hours = (seconds: number) => (seconds / 3600).toFixed(1);
 
-const basis = kimiOnReferenceMac();
+for (const device of ['cpu', 'gpu'] as const) {
+  const basis = kimiOnReferenceMac(undefined, device);
 
-test('a chat', () => {
-  console.log(basis.machine, basis.routing, basis.allowance);
-  console.log(projectChat(basis, { promptTokens: 512 }));
-});
-
-test('two jobs', () => {
-  const { machine } = basis;
-  const faster = {
-    ...machine,
-    flopsPerSecond: 10 * machine.flopsPerSecond,
-    attentionFlopsPerSecond: 10 * machine.attentionFlopsPerSecond,
-  };
-  const rows = Object.entries(JOBS).map(([job, workload]) => {
-    const { width, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
-    const night = projectJob(basis, { ...workload, secondsToDeadline: NIGHT_SECONDS });
-    const tenfold = projectJob({ ...basis, machine: faster }, workload);
-    return {
-      job,
-      width,
-      hours: hours(seconds),
-      'hours one by one': hours(secondsOneByOne),
-      'in 8 hours': `${night.finishedByDeadline} at width ${night.width}`,
-      'in 8 hours one by one': Math.floor((workload.requests * NIGHT_SECONDS) / secondsOneByOne),
-      'trunk streamed (GB)': Math.round(memory.streamedTrunk / 1e9),
-      limit: bottleneck.kind,
-      'with 10 × the arithmetic': `${hours(tenfold.seconds)} against ${hours(tenfold.secondsOneByOne)}`,
-    };
+  test(`a chat on the ${device}`, () => {
+    console.log(basis.machine, basis.routing, basis.allowance);
+    console.log(projectChat(basis, { promptTokens: 512 }));
   });
-  console.table(rows);
-});
+
+  test(`two jobs on the ${device}`, () => {
+    const rows = Object.entries(JOBS).map(([job, workload]) => {
+      const { width, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
+      const night = projectJob(basis, { ...workload, secondsToDeadline: NIGHT_SECONDS });
+      return {
+        job,
+        width,
+        hours: hours(seconds),
+        'hours one by one': hours(secondsOneByOne),
+        'in 8 hours': `${night.finishedByDeadline} at width ${night.width}`,
+        'in 8 hours one by one': Math.floor((workload.requests * NIGHT_SECONDS) / secondsOneByOne),
+        'trunk streamed (GB)': Math.round(memory.streamedTrunk / 1e9),
+        limit: bottleneck.kind,
+      };
+    });
+    console.table(rows);
+  });
+}

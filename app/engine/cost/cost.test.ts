@@ -177,18 +177,20 @@ describe('calibration', () => {
     expect(stored.valueOf('textExponent')).toBeCloseTo(0.9, 1.5);
   });
 
-  test('learns no speed from the step that loads the trunk', () => {
+  test('learns no speed from a step that loads the trunk or fills the cache', () => {
     const load = { rows: [64], logitRows: 1, attendedTokens: 0 };
     const { weights } = planMemory(shape, mac.allowance, { sequences: 0, work: 0 });
     const after = countersAfter(mac, load);
-    const figuresFrom = (trunk) => {
+    after.memory.expertCache = 1e9;
+    const figuresFrom = (trunk, expertCache = 1e9) => {
       const seconds = { dense: 0, experts: 0, attention: 0, other: 0 };
-      const before = { ...after, expertReads: 0, seconds, memory: { trunk } };
+      const before = { ...after, expertReads: 0, seconds, memory: { trunk, expertCache } };
       const timed = { load, weights, seconds: 5, before, after };
       return observeStep(mac, timed, []).map(({ figure }) => figure);
     };
     expect(figuresFrom(shape.trunkBytes)).toContain('flopsPerSecond');
     expect(figuresFrom(0)).toEqual(['textExponent']);
+    expect(figuresFrom(shape.trunkBytes, 0.5e9)).toEqual(['textExponent']);
   });
 
   test('learns no speed from a step that compiled shaders, or that the GPU failed in', () => {

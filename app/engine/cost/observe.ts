@@ -41,7 +41,7 @@ export function observeStep(
   const used = hits + step.after.expertReads - step.before.expertReads;
   const distinct = used / Math.max(1, basis.shape.moeLayers);
   return [
-    ...(loadedTrunk(step) || troubledGpu(step) ? [] : observeMachine(basis, step, distinct)),
+    ...(loadedWeights(step) || troubledGpu(step) ? [] : observeMachine(basis, step, distinct)),
     ...observeOverlap(basis, step, distinct),
     ...observeCache(basis, step, hits / used),
     ...observeDrives(step, driveIds),
@@ -51,8 +51,11 @@ export function observeStep(
 /**
  * The step that loads the trunk also maps and checks it, so its time says nothing of later ones.
  */
-function loadedTrunk({ before, after }: TimedStep): boolean {
-  return after.memory.trunk > 2 * before.memory.trunk;
+function loadedWeights({ before, after }: TimedStep): boolean {
+  return (
+    after.memory.trunk > 2 * before.memory.trunk ||
+    after.memory.expertCache > 1.05 * before.memory.expertCache
+  );
 }
 
 /** The step waited for shaders to compile, or had to start again on the CPU. */
@@ -80,15 +83,12 @@ function observeMachine(basis: CostBasis, step: TimedStep, distinct: number): Ob
   const { dense, experts, recurrence, attention } = computeCost(basis, step.load, distinct);
   // The engine times these two as one.
   const attending = productSeconds(recurrence) + productSeconds(attention);
-  // New buffers make the experts slow, but only once.
-  const filling = step.after.memory.expertCache > step.before.memory.expertCache;
-  const expertSeconds = filling ? 0 : spent('experts');
   const denseSeconds = spent('dense') + spent('other');
   return [
     blame('memoryBytesPerSecond', dense, 'fetch', denseSeconds),
     blame('flopsPerSecond', dense, 'multiply', denseSeconds),
-    blame('expertBytesPerSecond', experts, 'fetch', expertSeconds),
-    blame('expertFlopsPerSecond', experts, 'multiply', expertSeconds),
+    blame('expertBytesPerSecond', experts, 'fetch', spent('experts')),
+    blame('expertFlopsPerSecond', experts, 'multiply', spent('experts')),
     blame('recurrenceFlopsPerSecond', recurrence, 'multiply', spent('attention'), attending),
     blame('attentionFlopsPerSecond', attention, 'multiply', spent('attention'), attending),
   ];

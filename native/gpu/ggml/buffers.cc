@@ -43,6 +43,7 @@ bool Buffers::share(const Region& memory) {
       memory.size() > ggml_backend_buft_get_max_size(backend_.bufferType())) {
     trouble_.refuse(concatenate("The GPU has no buffer of ", memory.size(), " bytes."));
   }
+  const auto inUse = holdOffExit();
   const ggml_backend_buffer_t buffer = ggml_backend_dev_buffer_from_host_ptr(
       backend_.device(), memory.data(), memory.size(), memory.size());
   const bool direct = buffer || backend_.sharesMemory();

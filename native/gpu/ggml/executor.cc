@@ -68,13 +68,14 @@ Executor::Executor(const std::string& library)
 
 void Executor::start(const std::shared_ptr<Submission>& submission) {
   if (!submission->uploads.empty()) {
-    submission->uploaded =
-        post(uploader_, [submission] { submission->uploadTime = copyAll(submission->uploads); });
+    submission->uploaded = post(uploader_, [this, submission] {
+      if (!abandoned_) submission->uploadTime = copyAll(submission->uploads);
+    });
   }
   submission->done = post(computer_, [this, submission, uploaded = submission->uploaded] {
     try {
       if (uploaded.valid()) uploaded.get();
-      if (!failure_) compute(*submission);
+      if (!failure_ && !abandoned_) compute(*submission);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -104,7 +105,7 @@ void Executor::compute(Submission& submission) {
 
 // A failure here is reported for the next submission.
 void Executor::keepAwake() {
-  if (failure_ || Clock::now() - lastWork_ > kAwakeTime) return;
+  if (failure_ || abandoned_ || Clock::now() - lastWork_ > kAwakeTime) return;
   const auto inUse = holdOffExit();
   ggml_backend_graph_compute(backend_.get(), pulse_);
 }

@@ -36,6 +36,8 @@ class Executor {
   const Backend& backend() const { return backend_; }
   // For any thread: it is handing over a graph, which is when a driver compiles shaders.
   bool mayBeCompiling() const { return encoding_; }
+  // For any thread: submissions that have not begun end without doing anything.
+  void abandon() { abandoned_ = true; }
   // Sets the submission's futures. After one has failed, so do all later ones.
   void start(const std::shared_ptr<Submission>& submission);
 
@@ -48,7 +50,7 @@ class Executor {
   ggml_cgraph *const emptyGraph_, *const pulse_;
   std::unique_ptr<ggml_backend_buffer, void (*)(ggml_backend_buffer_t)> pulseBuffer_;
 
-  std::atomic<bool> encoding_ = false;
+  std::atomic<bool> encoding_ = false, abandoned_ = false;
   // Only the computing thread uses these.
   Clock::time_point lastWork_;
   std::exception_ptr failure_;

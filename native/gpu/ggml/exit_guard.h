@@ -13,7 +13,7 @@ namespace tributary {
 void freeAtExit(ggml_backend_buffer_t buffer);
 void freeNow(ggml_backend_buffer_t buffer);
 
-// Held while the GPU uses buffers. It is never granted again once the process is exiting.
+// Held while buffers are made or used. It is never granted again once the process is exiting.
 std::shared_lock<std::shared_timed_mutex> holdOffExit();
 
 }  // namespace tributary

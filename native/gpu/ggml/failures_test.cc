@@ -5,6 +5,13 @@
 namespace tributary {
 namespace {
 
+// Experts come in as many graphs as their reads happen to land in; without them the count is fixed.
+KimiArchitecture denseKimi() {
+  KimiArchitecture a = smallKimi();
+  a.moeLayers = {};
+  return a;
+}
+
 // Metal reports a failure with the next graph, and the stand-in leaves finite nonsense meanwhile.
 TEST(GpuFailure, InAnyGraphOfAStepNeverYieldsItsLogits) {
   const StepRequest request({{0, randomTokens(5), 5}});
@@ -26,12 +33,12 @@ TEST(GpuFailure, InAnyGraphOfAStepNeverYieldsItsLogits) {
 
 TEST(GpuFailure, InAStepLeavesSequencesInSharedMemoryAsTheyWere) {
   const auto prompt = [](EngineRig& rig) { rig.feed(0, randomTokens(20)); };
-  EngineRig sound(smallKimi()), failing(smallKimi());
+  EngineRig sound(denseKimi()), failing(denseKimi());
   sound.engine.setGpu(testGpu(kMetalStandIn));
   prompt(sound);
   sound.engine.setGpu(std::nullopt);
   const size_t graphs = sound.engine.tallies().gpu.submissions;
-  failing.engine.setGpu(testGpu(kMetalStandIn, concatenate("error ", graphs + 2)));
+  failing.engine.setGpu(testGpu(kMetalStandIn, concatenate("error ", graphs)));
   prompt(failing);
   EXPECT_EQ(failing.feed(0, {4}), sound.feed(0, {4}));
   EXPECT_NE(failing.engine.placer().failure(), "");
@@ -40,7 +47,7 @@ TEST(GpuFailure, InAStepLeavesSequencesInSharedMemoryAsTheyWere) {
 
 TEST(GpuFailure, InACommitLosesOnlyItsSequences) {
   const auto step = [](EngineRig& rig) { rig.step(StepRequest({{0, {4, 5}, 2}})); };
-  EngineRig sound(smallKimi()), rig(smallKimi());
+  EngineRig sound(denseKimi()), rig(denseKimi());
   sound.engine.setGpu(testGpu(kMetalStandIn));
   step(sound);
   const size_t graphs = sound.engine.tallies().gpu.submissions;
@@ -51,7 +58,7 @@ TEST(GpuFailure, InACommitLosesOnlyItsSequences) {
   EXPECT_EQ(rig.engine.tallies().gpu.lostSequences, 1u);
   EXPECT_TRUE(failsWith("lost", [&] { rig.feed(0, {4}); }));
   rig.engine.free(0);
-  EXPECT_EQ(rig.feed(1, {4}), EngineRig(smallKimi()).feed(0, {4}));
+  EXPECT_EQ(rig.feed(1, {4}), EngineRig(denseKimi()).feed(0, {4}));
 }
 
 TEST(GpuFailure, OnACardLosesAllThatLayThere) {
@@ -74,6 +81,24 @@ TEST(GpuFailure, IsNoticedInAPromptThatWantsNoLogits) {
   rig.engine.setGpu(testGpu(kTestCard, "nan 0"));
   rig.step(StepRequest({{0, randomTokens(20), 0}}));
   EXPECT_EQ(rig.engine.placer().failure(), "The GPU gave a result that is not a finite number.");
+}
+
+// Its caller is about to give that memory back.
+TEST(GpuFailure, WhileBuildingLeavesNoEarlierGraphRunning) {
+  ThreadPool pool(1);
+  GpuTallies tallies;
+  ComputeTallies times;
+  const auto gpu = openGpu(testGpu(kMetalStandIn, "compile 100"), {pool, tallies, times});
+  const Region memory = gpu->allocate(kAlignment, nullptr);
+  const Rows rows{memory.data<float>(), 1, 8, 8};
+  rows[0][0] = 1;
+  gpu->scale(rows, 2);
+  gpu->dispatch();
+  EXPECT_THROW(gpu->scale({rows.data, 1, kAlignment, kAlignment}, 2), std::exception);
+  EXPECT_THROW(gpu->confirm(), std::exception);
+  const float settled = rows[0][0];
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  EXPECT_EQ(rows[0][0], settled);
 }
 
 TEST(GpuRefusal, LeavesTheStepToTheCpuAndKeepsTheGpu) {

@@ -18,7 +18,9 @@ Queue::Queue(const GpuOptions& options, const GpuDependencies& dependencies, Tro
 
 Queue::~Queue() {
   // Closing a broken device can hang or abort, so it stays open until the process ends.
-  if (!trouble_.failure.empty()) std::ignore = executor_.release();
+  if (trouble_.failure.empty()) return;
+  drain();
+  std::ignore = executor_.release();
 }
 
 void Queue::submit(std::shared_ptr<Submission> submission) {
@@ -48,6 +50,11 @@ void Queue::awaitUploaded(Ticket ticket) {
   }
 }
 
+void Queue::drain() {
+  executor_->abandon();
+  if (!running_.empty()) endsInTime(running_.back()->done);
+}
+
 void Queue::await(const std::shared_future<void>& future, TimeTally& kind) {
   const ScopedTimer timer(kind, dependencies_.charge);
   const auto start = Clock::now();
@@ -58,8 +65,6 @@ void Queue::await(const std::shared_future<void>& future, TimeTally& kind) {
   try {
     future.get();
   } catch (const std::exception& error) {
-    // The caller will give back memory that later uploads may still be reading.
-    endsInTime(running_.back()->done);
     trouble_.breakDown(concatenate("The GPU failed: ", error.what(), "."));
   }
 }

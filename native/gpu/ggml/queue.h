@@ -21,6 +21,8 @@ class Queue {
   Ticket latest() const { return retired_ + running_.size(); }
   void awaitDone(Ticket ticket);
   void awaitUploaded(Ticket ticket);
+  // After a failure: lets the GPU finish with the memory that the caller is about to give back.
+  void drain();
 
  private:
   void await(const std::shared_future<void>& future, TimeTally& kind);

@@ -1,5 +1,7 @@
 #include "gpu/ggml/stream.h"
 
+#include <limits>
+
 namespace tributary {
 namespace {
 
@@ -10,6 +12,8 @@ constexpr size_t kTensorsPerCall = 2;
 // A submission is sent off once it has this much work, in multiplies: some tens of milliseconds on
 // a Mac, so that the display gets its turn, and the GPU starts while the CPU goes on building.
 constexpr double kFullWork = 3e11;
+// macOS ends a submission that keeps the GPU for seconds, so no tile that can shrink has more.
+constexpr double kMostTileWork = 1e12;
 // With less than this it is not worth ending one just to tell its kind of work from the next.
 constexpr double kTellingWork = 5e9;
 
@@ -44,7 +48,7 @@ void Stream::begin(TimeTally& kind) {
 void Stream::inTiles(size_t total, const std::function<void(size_t, size_t)>& build) {
   for (size_t first = 0, size = total; first < total;) {
     const size_t count = std::min(size, total - first);
-    if (tryTile([&] { build(first, count); })) {
+    if (tryTile(count, [&] { build(first, count); })) {
       first += count;
       if (work_ >= kFullWork) flush();
     } else if (count > 1) {
@@ -59,7 +63,7 @@ void Stream::inOneTile(const std::function<void()>& build) {
   inTiles(1, [&](size_t, size_t) { build(); });
 }
 
-bool Stream::tryTile(const std::function<void()>& build) {
+bool Stream::tryTile(size_t items, const std::function<void()>& build) {
   const size_t nodes = nodes_.size(), uploads = uploads_.size(), staged = staging_.used();
   const double work = work_;
   const auto undo = [&] {
@@ -72,6 +76,7 @@ bool Stream::tryTile(const std::function<void()>& build) {
   try {
     const Scope scope(*this);
     inTile_ = true;
+    workLimit_ = items > 1 ? work + kMostTileWork : std::numeric_limits<double>::infinity();
     build();
     inTile_ = false;
     return true;
@@ -83,7 +88,7 @@ bool Stream::tryTile(const std::function<void()>& build) {
     throw;
   }
   nextSegment();
-  return tryTile(build);
+  return tryTile(items, build);
 }
 
 void Stream::outgrow(bool staging) {
@@ -106,6 +111,7 @@ void Stream::add(ggml_tensor* node) {
   }
   nodes_.push_back(node);
   work_ += workOf(*node);
+  if (work_ > workLimit_) outgrow();
 }
 
 std::byte* Stream::takeScratch(size_t bytes) {
@@ -157,11 +163,16 @@ void Stream::finish() {
 }
 
 void Stream::confirm() {
-  if (!trouble_.failure.empty()) fail(trouble_.failure);
-  if (confirmed_ == queue_.latest() && nodes_.empty() && uploads_.empty()) return;
-  flush(true);
-  finish();
-  confirmed_ = queue_.latest();
+  try {
+    if (!trouble_.failure.empty()) fail(trouble_.failure);
+    if (confirmed_ == queue_.latest() && nodes_.empty() && uploads_.empty()) return;
+    flush(true);
+    finish();
+    confirmed_ = queue_.latest();
+  } catch (...) {
+    queue_.drain();
+    throw;
+  }
 }
 
 void Stream::nextSegment() {

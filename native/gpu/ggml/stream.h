@@ -32,9 +32,9 @@ class Stream {
   // Says what the work from here on counts as.
   void begin(TimeTally& kind);
 
-  // Has `build` add the nodes for `total` items, in tiles as large as memory allows. A tile that
-  // runs out is undone and built again smaller, so no operation has to know what the device needs.
-  // Its tensors and its scratch last only for its call.
+  // Has `build` add the nodes for `total` items, in tiles as large as memory and time allow. A tile
+  // that runs out is undone and built again smaller, so no operation has to know what the device
+  // needs. Its tensors and its scratch last only for its call.
   void inTiles(size_t total, const std::function<void(size_t first, size_t count)>& build);
   void inOneTile(const std::function<void()>& build);
   // Says that the tile is too large.
@@ -72,7 +72,7 @@ class Stream {
     bool staging;
   };
 
-  bool tryTile(const std::function<void()>& build);
+  bool tryTile(size_t items, const std::function<void()>& build);
   void flush(bool confirms = false);
   void nextSegment();
   std::vector<Submission::Transfer> transfersFor(const std::vector<Copy>& copies);
@@ -85,6 +85,7 @@ class Stream {
   Region scratch_;
   size_t scratchUsed_ = 0;
   bool inTile_ = false;
+  double workLimit_ = 0;
   Queue::Ticket confirmed_ = 0, finished_ = 0;
 
   // What the next submission will hold.

@@ -36,7 +36,9 @@ ggml_status Backend::submit(const ggml_cgraph& graph) {
   if (broken_) return GGML_STATUS_FAILED;
   const auto [chains, uses] = checkGraph(graph);
   compileShaders(chains);
-  const bool struck = !chains.empty() && fault_.strikesNext();
+  // The pulse that keeps a GPU awake comes by the clock, and would make faults hard to aim.
+  const bool isPulse = graph.n_nodes == 1 && graph.nodes[0]->op == GGML_OP_FILL;
+  const bool struck = !chains.empty() && !isPulse && fault_.strikesNext();
   // Metal keeps only the last graph's command buffers, so this forgets an earlier failure.
   const bool failed = lastGraphFailed_ = struck && fault_.isError();
   std::vector<Kernel> kernels(chains.begin(), planOnly_ ? chains.begin() : chains.end());
