@@ -61,6 +61,15 @@ describe('copies of drives', () => {
     expect((await call('get')).drives).toMatchObject([{ folder: remounted, present: true }]);
   });
 
+  test('nor is it taken for a drive that this computer has never seen', async () => {
+    const [a, b] = foldersOf((await installed({ count: 2 })).drives);
+    const volume = scratchFolder();
+    vi.mocked(listMountPoints).mockResolvedValue([volume]);
+    copyTree(b, join(volume, basename(b)));
+    unplug(b);
+    expect(await start().call('adopt', { folders: [a] })).toMatchObject([{ available: false }]);
+  });
+
   test('a copy from before a move is used whole or not at all', async () => {
     const { call, drives, move, contents, expected } = await installed({ count: 2 });
     const old = foldersOf(drives).map((folder) => copyTree(folder));

@@ -119,7 +119,11 @@ export class Store {
   hasMovedTo(drive: StoreDrive, folder: string): boolean {
     const seen = this.sightings.get(drive.id);
     if (seen === null || !this.isMarked(drive, folder)) return false;
-    return seen?.inode === undefined || seen.inode === this.inodeIn(folder);
+    if (seen?.inode !== undefined) return seen.inode === this.inodeIn(folder);
+    // One that was never seen can't be told from a copy, so it can only have swapped with another.
+    return this.manifest.drives.some(
+      (other) => this.sightings.get(other.id) !== null && this.locationOf(other) === folder,
+    );
   }
 
   /** Goes on with another copy of the model, whose drives have been changed apart from these. */

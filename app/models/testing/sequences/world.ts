@@ -20,6 +20,7 @@ export class World {
   readonly backups: { volumes: Volume[]; store: string; files: string }[] = [];
   /** The drives that a verify has found damaged, and that have been so since. */
   reported = new Set<string>();
+  private hasBeenKilled = false;
   private readonly touchable = new Set<Volume | undefined>();
 
   /** The hash of the weights. */
@@ -83,6 +84,7 @@ export class World {
 
     power.writesLeft = writes;
     await action();
+    this.hasBeenKilled ||= isKilled();
     if (isKilled()) await this.restart();
     power.writesLeft = Infinity;
     await this.host.call('list');
@@ -134,8 +136,9 @@ export class World {
     this.reported = new Set(damaged.filter((id) => this.reported.has(id)));
     expect(shown, 'drives shown as damaged').toEqual(expect.arrayContaining([...this.reported]));
     const sound = model.drives.filter(({ id, present }) => present && !damaged.includes(id));
-    // A move counts what it has mended only at its end.
-    if (model.status === 'ready') expect(sound.filter(({ id }) => shown.includes(id))).toEqual([]);
+    // What a move has mended is counted at its end or, after a kill, when the app next opens.
+    const isCounted = model.status === 'ready' && !(this.hasBeenKilled && model.damage?.partial);
+    if (isCounted) expect(sound.filter(({ id }) => shown.includes(id))).toEqual([]);
     if (model.available && damaged.length === 0) {
       expect(await this.host.contents()).toBe(this.expected);
     }
