@@ -14,6 +14,7 @@ export const floors = [
   ['chat', 'batch'],
   ['completion', 'monitor', 'bench'],
   ['engine'],
+  ['grammar'],
   ['text'],
   ['models'],
   ['store', 'download', 'synthetic'],

@@ -1,4 +1,5 @@
 import type {
+  Constraint,
   Generate,
   GeneratedToken,
   Generation,
@@ -12,6 +13,8 @@ import { ReplyReader, type ReplyFormat, type ReplyPart } from './reply-reader';
 
 export interface CompletionRequest
   extends Omit<GenerationRequest, 'stopTokens' | 'onToken'>, ReplyFormat {
+  /** Is given all the reply's ids, with any that were `sampled`. */
+  constraint?: Constraint;
   /** Past this many the reasoning is ended for the model. */
   maxReasoningTokens?: number;
   /** Aborting it ends the reasoning at the next token. */
@@ -38,6 +41,7 @@ export interface Completion extends ReplyPart {
 class CompletionRun {
   private readonly reader: ReplyReader;
   private forcedLeft = 0;
+  private hasSampled = false;
 
   constructor(
     private readonly text: ModelText,
@@ -53,11 +57,18 @@ class CompletionRun {
     for (const id of this.dueTokens()) reader.push(id);
     this.publish();
     if (reader.metStopString) return this.finish('stopped', null);
-    if (reader.whole.ids.length > 0 && this.tokensLeft() <= 0) return this.finish('length', null);
+    const earlier = [...reader.whole.ids];
+    const { constraint } = request;
+    if ((await constraint?.next(earlier))?.kind === 'complete') return this.finish('stopped', null);
+    if (earlier.length > 0 && this.tokensLeft() <= 0) return this.finish('length', null);
 
     const { finish, stats } = await generate({
       ...request,
-      prompt: [...request.prompt, ...reader.whole.ids],
+      prompt: [...request.prompt, ...earlier],
+      constraint: constraint && {
+        next: (ids) => constraint.next([...earlier, ...ids]),
+        follow: async (ids) => (await constraint.follow([...earlier, ...ids])) - earlier.length,
+      },
       maxTokens: this.tokensLeft(),
       stopTokens: this.text.stopIds,
       onToken: (token) => this.onToken(token),
@@ -65,11 +76,12 @@ class CompletionRun {
     return this.finish(finish, stats);
   }
 
-  private onToken({ id, chances }: GeneratedToken): TokenVerdict {
+  private onToken({ id, forced, chances }: GeneratedToken): TokenVerdict {
     this.reader.push(id, chances);
     // Forced tokens are published together: a resumed run could not finish half a tag.
     if (this.forcedLeft > 0 && --this.forcedLeft > 0) return undefined;
-    this.publish();
+    // What is forced at the start waits, so that a first update means that the prompt is computed.
+    if ((this.hasSampled ||= !forced)) this.publish();
     if (this.reader.metStopString) return 'stop';
     const force = this.dueTokens();
     this.forcedLeft = force.length;

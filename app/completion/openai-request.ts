@@ -113,7 +113,10 @@ export type OpenAiRequest =
 export type PreparedRequest = Pick<
   CompletionRequest,
   'prompt' | 'format' | 'stop' | 'maxTokens' | 'maxReasoningTokens' | 'sampling'
->;
+> & {
+  /** Whether reasoning was asked for. */
+  thinking: boolean;
+};
 
 /** Throws an `InvalidInput` that names any field we can't honour. */
 export function parseRequest(url: string, body: unknown): OpenAiRequest {
@@ -147,6 +150,7 @@ export async function prepareRequest(
       ...common,
       prompt,
       format: 'plain',
+      thinking: false,
       maxTokens: body.max_tokens ?? DEFAULT_TEXT_TOKENS,
     };
   }
@@ -162,6 +166,7 @@ export async function prepareRequest(
       ...rendering,
     }),
     format: 'chat',
+    thinking: effort.thinking === true,
     maxTokens: body.max_completion_tokens ?? body.max_tokens ?? Number.MAX_SAFE_INTEGER,
     maxReasoningTokens: body.thinking_token_budget ?? undefined,
   };

@@ -1,3 +1,4 @@
+import type { Continuation } from '../grammar/token-set';
 import type { GenerationStats, GenerationStatus, JobProjection } from '../protocol/engine';
 import type { Numerics } from '../protocol/gpu';
 
@@ -31,6 +32,19 @@ export interface GeneratedToken {
 /** `force` appends those tokens, each passed to `onToken` in turn, before sampling goes on. */
 export type TokenVerdict = 'stop' | { force: readonly number[] } | undefined;
 
+/** `scored` takes the next token's logits instead of sampling one, and is then asked again. */
+export type Ruling = Continuation | { kind: 'scored'; read(logits: Float32Array): void };
+
+/**
+ * Limits what a request writes. `ids` are its new tokens so far. A forced token takes no step of
+ * its own: it rides in the next, or in the prompt's. If a call rejects, this request alone fails.
+ */
+export interface Constraint {
+  next(ids: readonly number[]): Promise<Ruling>;
+  /** How many of `ids`, which end in drafts, the constraint could allow. */
+  follow(ids: readonly number[]): Promise<number>;
+}
+
 export interface GenerationRequest {
   /** An installed model's name. */
   model: string;
@@ -40,6 +54,8 @@ export interface GenerationRequest {
   maxTokens: number;
   stopTokens: readonly number[];
   sampling: Sampling;
+  /** Asked after each token, and after any that `onToken` forces. */
+  constraint?: Constraint;
   limits?: Limits;
   /** Takes effect within a layer. The request then resolves with what it has. */
   signal?: AbortSignal;
@@ -63,7 +79,10 @@ export interface GenerationRequest {
 export interface Generation {
   /** The new tokens, without the stop token. */
   ids: number[];
-  /** `stopped` is `onToken`'s verdict; `aborted` is the signal, closed background work or a quit. */
+  /**
+   * `stopped` is `onToken`'s verdict or a complete constraint. `aborted` is the signal, closed
+   * background work or a quit.
+   */
   finish: 'stop-token' | 'length' | 'stopped' | 'aborted';
   stopToken?: number;
   stats: GenerationStats;

@@ -1,10 +1,10 @@
 import type { GenerationStats, GenerationStatus } from '../protocol/engine';
 import type { Numerics } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
-import type { GeneratedToken, Generation, GenerationRequest } from './generation';
+import type { GeneratedToken, Generation, GenerationRequest, Ruling } from './generation';
 import { nowSeconds } from '../base/numbers';
 import { checkTokens } from './request-checks';
-import { chancesOf, sample } from './sampling';
+import { chancesOf, masked, sample } from './sampling';
 import { isJob, type Owner } from './states/owner';
 import type { SavedState } from './states/saved-states';
 
@@ -54,6 +54,8 @@ export class Run {
 
   private position = NOT_IN_MEMORY;
   private ending: Ending | null = null;
+  /** What its constraint says of the next token. */
+  private ruling: Ruling | null = null;
   private readonly startedAt = nowSeconds();
   private firstTokenAt: number | null = null;
   private lastTokenAt = 0;
@@ -154,16 +156,44 @@ export class Run {
   }
 
   /** Samples the next token from the last one's logits. */
-  sampleNext(logits: Float32Array): void {
-    const { sampling, stopTokens, topChances } = this.request;
-    const id = sample(logits, sampling, this.tokens.length);
+  async sampleNext(logits: Float32Array): Promise<void> {
+    const { ruling } = this;
+    this.ruling = null;
     if (this.firstTokenAt === null) {
       this.firstTokenAt = nowSeconds();
       this.report({ phase: 'decoding' });
     }
-    if (stopTokens.includes(id)) return this.end({ finish: 'stop-token', stopToken: id });
-    const chances = topChances === undefined ? {} : { chances: chancesOf(logits, id, topChances) };
-    this.append({ id, forced: false, ...chances });
+    if (ruling?.kind === 'scored') ruling.read(logits);
+    else this.draw(logits, ruling?.kind === 'some' ? masked(logits, ruling.allowed) : logits);
+    await this.applyConstraint();
+  }
+
+  /** Appends what its constraint forces, up to the next choice or the end. */
+  async applyConstraint(): Promise<void> {
+    const { constraint } = this.request;
+    try {
+      while (constraint && !this.ruling && !this.ending) {
+        const ruling = await constraint.next(this.tokens.slice(this.promptTokens));
+        if (ruling.kind === 'complete') this.end({ finish: 'stopped' });
+        else if (this.tokens.length >= this.lastLength) this.end({ finish: 'length' });
+        else if (ruling.kind === 'forced') {
+          checkTokens([ruling.id], this.model.vocabulary);
+          this.append({ id: ruling.id, forced: true });
+        } else this.ruling = ruling;
+      }
+    } catch (error) {
+      this.end({ error });
+    }
+  }
+
+  /** Drafts, up to the first that its constraint rules out. */
+  async allowedDrafts(drafts: number[]): Promise<number[]> {
+    const { constraint } = this.request;
+    if (!constraint || drafts.length === 0) return drafts;
+    const ids = this.tokens.slice(this.promptTokens);
+    // A fault shows when the constraint is next applied.
+    const allowed = await constraint.follow([...ids, ...drafts]).catch(() => 0);
+    return drafts.slice(0, Math.max(0, allowed - ids.length));
   }
 
   report(status: GenerationStatus): void {
@@ -189,16 +219,27 @@ export class Run {
     this.position = { ...this.position, ...change };
   }
 
-  private append(sampled: GeneratedToken): void {
-    const queue = [sampled];
+  private draw(logits: Float32Array, eligible: Float32Array): void {
+    const { sampling, stopTokens, topChances } = this.request;
+    const id = sample(eligible, sampling, this.tokens.length);
+    if (stopTokens.includes(id)) return this.end({ finish: 'stop-token', stopToken: id });
+    const chances = topChances === undefined ? {} : { chances: chancesOf(logits, id, topChances) };
+    this.append({ id, forced: false, ...chances });
+  }
+
+  private append(first: GeneratedToken): void {
+    const queue = [first];
     for (const token of queue) {
       if (this.ending) return;
       this.tokens.push(token.id);
       this.lastTokenAt = nowSeconds();
       const verdict = this.request.onToken?.(token);
       if (verdict === 'stop') this.end({ finish: 'stopped' });
-      else if (this.tokens.length >= this.lastLength) this.end({ finish: 'length' });
-      else if (verdict) {
+      else if (this.tokens.length >= this.lastLength) {
+        // A constraint may yet find the answer complete.
+        if (!this.request.constraint) this.end({ finish: 'length' });
+        return;
+      } else if (verdict) {
         checkTokens(verdict.force, this.model.vocabulary);
         queue.push(...verdict.force.map((id) => ({ id, forced: true })));
       }
@@ -216,7 +257,9 @@ export class Run {
       generatedTokens,
       secondsToFirstToken: firstTokenAt - this.startedAt,
       tokensPerSecond:
-        generatedTokens > 1 ? (generatedTokens - 1) / (this.lastTokenAt - firstTokenAt) : 0,
+        generatedTokens > 1 && this.lastTokenAt > firstTokenAt
+          ? (generatedTokens - 1) / (this.lastTokenAt - firstTokenAt)
+          : 0,
       seconds: now - this.startedAt,
       ...this.numerics,
     };

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
+import { hasToken, type TokenSet } from '../grammar/token-set';
 import type { GeneratedToken, Sampling, TokenChance } from './generation';
 
 /** Tokens this far below the best, after the temperature, weigh less than a draw can resolve. */
 const MAX_GAP = 48;
 const BUCKETS_PER_UNIT = 64;
+/** Finite, so that logits which are not still show as a fault. */
+const NEVER = -3e38;
 
 /** Chooses the token at `position`. Ties go to the lowest id. */
 export function sample(logits: Float32Array, sampling: Sampling, position: number): number {
@@ -12,6 +15,11 @@ export function sample(logits: Float32Array, sampling: Sampling, position: numbe
   const weighed = weigh(logits, logits[best]!, sampling.temperature);
   if (sampling.topP < 1) keepNucleus(weighed, sampling.topP);
   return draw(weighed.weights, uniform(sampling.seed, position));
+}
+
+/** Logits under which only the allowed tokens can be drawn. */
+export function masked(logits: Float32Array, allowed: TokenSet): Float32Array {
+  return logits.map((logit, id) => (hasToken(allowed, id) ? logit : NEVER));
 }
 
 export function chancesOf(

@@ -63,6 +63,9 @@ export async function loadInstalledText(
   return {
     reasons: false,
     stopIds,
+    answerEndIds: stopIds,
+    reasoningStart: [],
+    vocabulary: 0,
     sampling: { temperature: 1, topP: 1 },
     bytesOf: () => NO_BYTES,
     encode: refuse,

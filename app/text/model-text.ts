@@ -29,6 +29,12 @@ export interface ModelText {
   /** Whether the model reasons before it answers. */
   readonly reasons: boolean;
   readonly stopIds: readonly number[];
+  /** The tokens with which the model may end an answer's text. */
+  readonly answerEndIds: readonly number[];
+  /** What opens the reasoning, where a prompt leaves that to the model. */
+  readonly reasoningStart: readonly number[];
+  /** No id from this one on has bytes. */
+  readonly vocabulary: number;
   /** What the model's makers recommend. */
   readonly sampling: { temperature: number; topP: number };
   /** None for a control token. */

@@ -32,6 +32,8 @@ export class Tokenizer {
   /** The control tokens that the file itself lists, by spelling. */
   readonly control: Map<string, number>;
   readonly bytesOf: TokenBytes;
+  /** One more than the highest id. */
+  readonly size: number;
   private readonly controlStart: RegExp;
 
   static async load(folder: string, format: worker.TokenizerSource['format']): Promise<Tokenizer> {
@@ -44,6 +46,7 @@ export class Tokenizer {
     { spellings, byteLevel, added }: TokenList,
   ) {
     forgotten.register(this, source.key);
+    this.size = added.reduce((size, { id }) => Math.max(size, id + 1), spellings.length);
     const controls = added.filter(({ isControl }) => isControl);
     this.control = new Map(controls.map(({ content, id }) => [content, id]));
     const patterns = controls.map(({ content }) => escapeRegExp(content));

@@ -39,6 +39,8 @@ export class Admission {
     await this.parkOthers();
     await this.parkOverflow();
     await this.openWaiting();
+    // What a constraint forces at the start rides with the prompt.
+    for (const run of this.running()) await run.applyConstraint();
     return this.running();
   }
 

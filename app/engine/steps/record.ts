@@ -2,7 +2,7 @@ import { samples, wantsPromptLogits, type Entry } from './schedule';
 
 /**
  * Hands an entry's logits to its run, and resolves to how many of its rows to commit. A draft is
- * accepted only if it is the token that sampling chose, so drafts never change an answer.
+ * accepted only if it is the token that was sampled or forced there, so drafts never change an answer.
  */
 export async function record(
   entry: Entry,
@@ -19,13 +19,15 @@ export async function record(
     if (samples(entry)) {
       const first = logits.length / vocabulary - drafts.length - 1;
       const length = run.tokens.length;
-      for (; ; accepted++) {
+      for (let matched = true; matched;) {
         const row = first + accepted;
-        run.sampleNext(logits.subarray(row * vocabulary, (row + 1) * vocabulary));
-        const unforced = run.tokens.length === length + accepted + 1;
+        await run.sampleNext(logits.subarray(row * vocabulary, (row + 1) * vocabulary));
         // The last token is not committed: a saved state can only continue a prompt longer than
         // itself.
-        if (run.status === 'ended' || !unforced || run.tokens.at(-1) !== drafts[accepted]) break;
+        const added = run.tokens.length - length;
+        const most = run.status === 'ended' ? added - 1 : added;
+        while (accepted < most && run.tokens[length + accepted] === drafts[accepted]) accepted++;
+        matched = run.status !== 'ended' && accepted === added;
       }
     } else if (run.computed + rows === run.lastLength) run.end({ finish: 'length' });
   } catch (error) {

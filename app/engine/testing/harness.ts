@@ -65,6 +65,7 @@ export function startServices(home?: string) {
   return {
     context,
     models,
+    text,
     engine,
     stop,
     install,

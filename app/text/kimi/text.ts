@@ -28,6 +28,9 @@ export async function loadKimiText(folder: string, context?: ContextLimit): Prom
   return {
     reasons: true,
     stopIds: [...new Set([control.endOfMessage, ...(settings.eos_token_id ?? [])])],
+    answerEndIds: [control.close],
+    reasoningStart: thinkTag,
+    vocabulary: tokenizer.size,
     sampling: { temperature: 1, topP: 0.95 },
     bytesOf: tokenizer.bytesOf,
     encode: (text) => tokenizer.encode([text]),

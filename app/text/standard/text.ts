@@ -53,10 +53,14 @@ export async function loadStandardText(folder: string, context?: ContextLimit): 
   const settings = await readGenerationSettings(folder);
   const markup = await findMarkup(tokenizer);
   const endId = tokenizer.control.get(specialTokens.eos_token ?? '');
+  const stopIds = settings.eos_token_id ?? (endId === undefined ? [] : [endId]);
   let template: ChatTemplate | undefined;
   return {
     reasons: markup.think !== undefined && Boolean(source?.includes('<think>')),
-    stopIds: settings.eos_token_id ?? (endId === undefined ? [] : [endId]),
+    stopIds,
+    answerEndIds: stopIds,
+    reasoningStart: markup.think === undefined ? [] : [markup.think],
+    vocabulary: tokenizer.size,
     sampling: {
       temperature: settings.temperature ?? DEFAULT_SAMPLING.temperature,
       topP: settings.top_p ?? DEFAULT_SAMPLING.topP,
