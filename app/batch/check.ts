@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { checkAnswerForm } from '../completion/typed-answer';
+import type { AnswerForm } from '../protocol/answer-form';
 import type { JobSpec, Listing, RequestSettings } from '../protocol/batch';
 import { errorMessage } from '../protocol/messages';
+import { withInstructions } from './answer-instructions';
 import { emptyListing, note, refuseIfAny, type InputItem, type Reading } from './inputs/input';
 import { openSource } from './inputs/source';
 import { checkJobBytes, checkRequestCount } from './limits';
@@ -43,14 +46,15 @@ export async function readInput(
   const findings = { skipped: emptyListing(), errors: emptyListing() };
   const { columns, items } = await openSource(spec, { ...findings, ...manner });
   const requests: JobRequest[] = [];
+  const settings = withInstructions(spec);
   let promptBytes = 0;
   for await (const item of items) {
     checkRequestCount(requests.length + 1, path);
     if ('prompt' in item) {
-      promptBytes += Buffer.byteLength(item.prompt) + Buffer.byteLength(spec.settings.systemPrompt);
+      promptBytes += Buffer.byteLength(item.prompt) + Buffer.byteLength(settings.systemPrompt);
       checkJobBytes(promptBytes, `The text of the prompts made from ${path}`);
     }
-    requests.push(toRequest(item, spec.settings));
+    requests.push(toRequest(item, settings));
     await pace();
   }
   refuseIfAny(findings.errors);
@@ -90,6 +94,8 @@ export async function checkJob(
   signal: AbortSignal,
   begunByFirstRelease: string[] = [],
 ): Promise<CheckedJob> {
+  const { answer = null } = spec.settings;
+  if (answer) await checkAnswerForm(model.text, answer);
   const input = await readAsBegun(spec, model, signal, begunByFirstRelease);
   const { columns, requests, skipped, asFirstRelease } = input;
   const { sharedTokens, estimated } = await countTokens(model, requests, signal);
@@ -104,8 +110,9 @@ export async function checkJob(
     schedule: spec.schedule,
     limits: spec.limits,
     columns,
+    answer,
     output: spec.output ?? null,
-    fingerprint: await fingerprintOf(model, requests),
+    fingerprint: await fingerprintOf(model, requests, answer),
     requests: requests.length,
     sharedTokens,
   };
@@ -129,9 +136,14 @@ function nothingFound({ kind, path }: JobSpec['source'], skipped: Listing): stri
   return `No file in ${path} gives any text. Skipped: ${skipped.first.slice(0, 5).join('; ')}.`;
 }
 
-async function fingerprintOf({ info }: JobModel, requests: JobRequest[]): Promise<string> {
+async function fingerprintOf(
+  { info }: JobModel,
+  requests: JobRequest[],
+  answer: AnswerForm | null,
+): Promise<string> {
   const pace = pacer();
   const hash = createHash('sha256').update(JSON.stringify([info.name, info.revision]));
+  if (answer) hash.update(JSON.stringify(answer));
   for (const { customId, url, cells, body } of requests) {
     hash.update(JSON.stringify([customId, url, cells])).update(body);
     await pace();

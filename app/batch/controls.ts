@@ -54,9 +54,10 @@ export class Controls {
     this.dependencies.changed(id);
   }
 
-  retry(id: string): Promise<void> {
+  retry(id: string, maxTokens?: number): Promise<void> {
     if (this.store.jobs.get(id).failed === 0) return Promise.resolve();
     return this.change(id, () => {
+      if (maxTokens !== undefined) this.store.requests.raiseLimit(id, maxTokens);
       if (this.store.results.forgetFailures(id) === 0) {
         throw new Error('These requests are wrong in the input. Correct them and make a new job.');
       }

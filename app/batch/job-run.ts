@@ -1,5 +1,5 @@
-import { complete } from '../completion/complete';
 import { responseBody } from '../completion/openai-response';
+import { completeAs } from '../completion/typed-answer';
 import type { Holdup, BackgroundWork } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import type { Forecast } from '../protocol/batch';
@@ -10,7 +10,7 @@ import { InvalidInput } from '../text/validation';
 import { extendOutput, rewriteOutput } from './exports/output-file';
 import { engineJob, forecast, planned } from './forecast';
 import { pacer } from './pace';
-import { invalidRequest, type Result } from './result';
+import { answered, invalidRequest, type Result } from './result';
 import type { StoredJob } from './storage/jobs';
 import type { BatchStore } from './storage/store';
 import { tokenize, type JobModel } from './tokenize';
@@ -129,7 +129,7 @@ export class JobRun {
       // A chat template may state the date, which must not change under a request that resumes.
       const prepared = await tokenize(model, request, { now: job.createdAt, signal });
       if (signal.aborted) return;
-      const completion = await complete(background.generate, model.text, {
+      const completion = await completeAs(job.answer, background.generate, model.text, {
         ...prepared,
         model: job.model,
         sampled,
@@ -146,7 +146,7 @@ export class JobRun {
       const body = responseBody(job.model, prepared, completion);
       const { device, trunk } =
         completion.stats ?? (await dependencies.engine.numericsFor(job.limits));
-      this.record(position, { status: 200, body, device, trunk });
+      this.record(position, { ...answered(body, completion), device, trunk });
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       this.record(position, invalidRequest(request.origin, error.message));

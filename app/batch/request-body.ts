@@ -34,7 +34,12 @@ export function completeRequest(
     body.reasoning_effort ??= settings.reasoningEffort;
     body.thinking_token_budget ??= settings.maxReasoningTokens;
   }
-  return { url, body: JSON.stringify(body), maxTokens };
+  const reasoning = url === CHAT_URL && body.reasoning_effort !== 'none';
+  // What is expected, for planning: a label is one step after any reasoning.
+  const labelTokens = 1 + (reasoning ? Number(body.thinking_token_budget) : 0);
+  const expected =
+    settings.answer?.kind === 'labels' ? Math.min(maxTokens, labelTokens) : maxTokens;
+  return { url, body: JSON.stringify(body), maxTokens: expected };
 }
 
 export function readRequest({ url, body }: Pick<JobRequest, 'url' | 'body'>): OpenAiRequest {

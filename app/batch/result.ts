@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Verdict } from '../completion/typed-answer';
 import type { Device, Trunk } from '../protocol/gpu';
 
 const text = z.string().nullish();
@@ -9,6 +10,8 @@ export const responseShape = z.object({
     .array(
       z.object({
         finish_reason: text,
+        /** A label's, among the job's labels. */
+        probability: z.number().optional(),
         text,
         message: z
           .object({
@@ -44,6 +47,19 @@ export function invalidRequest(origin: string, problem: string): Result {
   return failure(400, 'invalid_request', `${origin}: ${problem}`);
 }
 
+/** A typed answer that is cut off or invalid is a failure, which keeps what was written. */
+export function answered(
+  body: ResponseBody,
+  { problem, probability }: Verdict,
+): Pick<Result, 'status' | 'body'> {
+  if (problem)
+    return { status: 422, body: { ...body, ...failure(422, problem.code, problem.message).body } };
+  return {
+    status: 200,
+    body: { ...body, choices: body.choices?.map((choice) => ({ ...choice, probability })) },
+  };
+}
+
 /** A request's response as JSON text, or null while it has none. */
 interface StoredResult {
   response: string | null;
@@ -57,6 +73,7 @@ export interface Outcome {
   answer: string;
   reasoning: string;
   error: string;
+  probability: number | null;
   finishReason: string | null;
   promptTokens: number | null;
   outputTokens: number;
@@ -75,6 +92,7 @@ export function outcomeOf(request: StoredResult): Outcome {
     answer: answer.filter(Boolean).join('\n'),
     reasoning: choice?.message?.reasoning_content ?? '',
     error: error?.message ?? '',
+    probability: choice?.probability ?? null,
     finishReason: choice?.finish_reason ?? null,
     promptTokens: usage?.prompt_tokens ?? null,
     outputTokens: usage?.completion_tokens ?? 0,

@@ -52,7 +52,7 @@ export function startBatch(
   function summarize(job: StoredJob): JobSummary {
     const { id, name, model, schedule, requests, succeeded, failed, createdAt, finishedAt } = job;
     const stored = { id, name, model, schedule, requests, succeeded, failed };
-    return { ...stored, createdAt, finishedAt, ...queue.statusOf(job) };
+    return { ...stored, answer: job.answer, createdAt, finishedAt, ...queue.statusOf(job) };
   }
 
   function announce(id: string): void {
@@ -94,7 +94,7 @@ export function startBatch(
       'batch.pause': ({ job }) => controls.pause(job),
       'batch.resume': ({ job }) => controls.resume(job),
       'batch.cancel': ({ job }) => controls.cancel(job),
-      'batch.retry': ({ job }) => controls.retry(job),
+      'batch.retry': ({ job, maxTokens }) => controls.retry(job, maxTokens),
       'batch.reschedule': ({ job, schedule }) => controls.reschedule(job, schedule),
       'batch.delete': async ({ job }) => {
         await controls.delete(job);

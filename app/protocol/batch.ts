@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { answerForm, type AnswerForm } from './answer-form';
 import { call } from './contract';
 import type { JobProjection } from './engine';
 import { numerics, type Device, type Trunk } from './gpu';
@@ -97,6 +98,8 @@ export const requestSettings = z.object({
   temperature: z.number().min(0).max(2).optional(),
   /** Each request's own seed comes from this and its id. */
   seed: z.int().default(0),
+  /** Without one, answers are free text. It holds for every request, whatever the input. */
+  answer: answerForm.optional(),
 });
 export type RequestSettings = z.output<typeof requestSettings>;
 
@@ -182,6 +185,7 @@ export interface JobSummary {
   /** The reason is a fault, such as a missing drive, and not the schedule. */
   faulted: boolean;
   schedule: Schedule;
+  answer: AnswerForm | null;
   requests: number;
   succeeded: number;
   failed: number;
@@ -265,7 +269,8 @@ export const batchCalls = {
   'batch.pause': call(job).returns(),
   'batch.resume': call(job).returns(),
   'batch.cancel': call(job).returns(),
-  'batch.retry': call(job).returns(),
+  /** `maxTokens` raises the limit of those that failed. */
+  'batch.retry': call(job.extend({ maxTokens: z.int().positive().optional() })).returns(),
   'batch.reschedule': call(job.extend({ schedule })).returns(),
   'batch.delete': call(job).returns(),
   /** The positions of the requests whose id, prompt or answer holds the text. */

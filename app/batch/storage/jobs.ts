@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { AnswerForm } from '../../protocol/answer-form';
 import type { JobSpec, Schedule } from '../../protocol/batch';
 import type { Statements } from './statements';
 
@@ -11,6 +12,7 @@ export interface NewJob {
   schedule: Schedule;
   limits: JobSpec['limits'];
   columns: string[];
+  answer: AnswerForm | null;
   output: string | null;
   /** The same for the same requests to the same model. */
   fingerprint: string;
@@ -29,7 +31,8 @@ export interface StoredJob extends NewJob {
   finishedAt: number | null;
 }
 
-type JobRow = Omit<StoredJob, 'trial' | 'schedule' | 'limits' | 'columns'> & {
+type JobRow = Omit<StoredJob, 'trial' | 'schedule' | 'limits' | 'columns' | 'answer'> & {
+  answer: string;
   trial: number;
   schedule: string;
   limits: string;
@@ -43,15 +46,16 @@ export class JobStore {
   add(job: NewJob): string {
     const id = `batch_${randomBytes(6).toString('hex')}`;
     this.sql.run(
-      `INSERT INTO batch_jobs (id, name, model, state, trial, schedule, limits, columns, output,
-         fingerprint, requests, shared_tokens, created_at, queued_at)
-       VALUES (?, ?, ?, 'hidden', 0, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+      `INSERT INTO batch_jobs (id, name, model, state, trial, schedule, limits, columns, answer,
+         output, fingerprint, requests, shared_tokens, created_at, queued_at)
+       VALUES (?, ?, ?, 'hidden', 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
       id,
       job.name,
       job.model,
       JSON.stringify(job.schedule),
       JSON.stringify(job.limits),
       JSON.stringify(job.columns),
+      JSON.stringify(job.answer),
       job.output,
       job.fingerprint,
       job.requests,
@@ -125,7 +129,7 @@ export class JobStore {
 
   private select(clause: string, ...values: string[]): StoredJob[] {
     const rows = this.sql.all<JobRow>(
-      `SELECT id, name, model, state, trial, schedule, limits, columns, output, fingerprint,
+      `SELECT id, name, model, state, trial, schedule, limits, columns, answer, output, fingerprint,
          requests, shared_tokens AS sharedTokens, succeeded, failed, created_at AS createdAt,
          finished_at AS finishedAt
        FROM batch_jobs WHERE ${clause}`,
@@ -137,6 +141,7 @@ export class JobStore {
       schedule: JSON.parse(row.schedule) as Schedule,
       limits: JSON.parse(row.limits) as NewJob['limits'],
       columns: JSON.parse(row.columns) as string[],
+      answer: JSON.parse(row.answer) as NewJob['answer'],
     }));
   }
 }

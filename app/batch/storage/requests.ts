@@ -104,6 +104,20 @@ export class RequestStore {
     return rows.map((row) => row.position);
   }
 
+  /** For the requests that ran and failed. A limit that is higher already stays. */
+  raiseLimit(job: string, maxTokens: number): void {
+    this.sql.run(
+      `UPDATE batch_requests SET max_tokens = ?2, body = json_set(body,
+         iif(body ->> 'max_completion_tokens' IS NULL, '$.max_tokens', '$.max_completion_tokens'),
+         CAST(?2 AS INTEGER))
+       WHERE job = ?1 AND problem IS NULL
+         AND coalesce(body ->> 'max_completion_tokens', body ->> 'max_tokens') < ?2
+         AND position IN (SELECT position FROM batch_results WHERE job = ?1 AND status != 200)`,
+      job,
+      maxTokens,
+    );
+  }
+
   backlog(job: string): Backlog {
     return this.sql.all<Backlog>(
       `SELECT count(*) FILTER (WHERE status IS NULL) AS requests,

@@ -92,4 +92,7 @@ export const batchMigrations = [
     skipped TEXT NOT NULL
   );
   `,
+  `
+  ALTER TABLE batch_jobs ADD COLUMN answer TEXT NOT NULL DEFAULT 'null';
+  `,
 ];

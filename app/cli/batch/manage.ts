@@ -6,7 +6,7 @@ import {
   formatOfPath,
   type ExportFormat,
 } from '../../protocol/batch';
-import { parsePath } from '../options';
+import { integerParser, parsePath } from '../options';
 import { printNote, printResult } from '../output';
 import { withSession } from '../session';
 import { followJob } from './run';
@@ -16,11 +16,22 @@ interface ExportOptions {
   clusterModel?: string;
 }
 
+interface RetryOptions {
+  maxTokens?: number;
+}
+
 function list(): Promise<void> {
   return withSession(async ({ client }) => {
     for (const job of await client.call('batch.list')) {
       printResult([job.id, job.state, describeCounts(job), JSON.stringify(job.name)].join('\t'));
     }
+  });
+}
+
+function start(verb: 'resume' | 'retry', job: string, options: RetryOptions = {}): Promise<void> {
+  return withSession(async (session) => {
+    await session.client.call(`batch.${verb}`, { job, ...options });
+    printNote(`${describeCounts(await followJob(session, job))}.`);
   });
 }
 
@@ -59,18 +70,14 @@ export function addJobsCommands(program: Command): void {
     );
   }
 
-  const starts = [
-    ['resume', 'run the rest of a job'],
-    ['retry', "run a job's failed requests again"],
-  ] as const;
-  for (const [verb, description] of starts) {
-    onJob(verb, description).action((job: string) =>
-      withSession(async (session) => {
-        await session.client.call(`batch.${verb}`, { job });
-        printNote(`${describeCounts(await followJob(session, job))}.`);
-      }),
-    );
-  }
+  onJob('resume', 'run the rest of a job').action((job: string) => start('resume', job));
+  onJob('retry', "run a job's failed requests again")
+    .option(
+      '--max-tokens <count>',
+      'a higher limit, for answers that were cut off',
+      integerParser(1),
+    )
+    .action((job: string, options: RetryOptions) => start('retry', job, options));
 
   const format = new Option('--format <format>', 'cluster: the unfinished requests, for vLLM');
   onJob('export', "write a job's results: JSONL, or by the file's name .csv or .md")

@@ -11,6 +11,7 @@ import {
   type Schedule,
 } from '../../protocol/batch';
 import type { Numerics } from '../../protocol/gpu';
+import { answerFormOf } from './answer-form';
 
 export interface BatchOptions extends Partial<Numerics> {
   model: string;
@@ -27,6 +28,8 @@ export interface BatchOptions extends Partial<Numerics> {
   encoding?: string;
   sheet?: string;
   system?: string;
+  labels?: string[];
+  schema?: string;
   maxTokens?: number;
   effort?: RequestSettings['reasoningEffort'];
   maxReasoningTokens?: number;
@@ -114,7 +117,10 @@ export async function jobSpec(
     },
     settings: {
       systemPrompt: options.system,
-      reasoningEffort: options.effort,
+      // Reasoning would cost a label hundreds of steps, so there it has to be asked for.
+      reasoningEffort:
+        options.effort ?? (options.labels && !maxReasoningTokens ? 'none' : undefined),
+      answer: await answerFormOf(options),
       maxTokens,
       maxReasoningTokens,
       temperature,

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { folderTemplates } from '../../protocol/batch';
 import { reasoningEffort } from '../../protocol/text';
+import { parseLabels } from '../batch/answer-form';
 import { parseDeadline, parseEncoding, parseHours } from '../batch/options';
 import { addJobsCommands } from '../batch/manage';
 import { runBatch } from '../batch/run';
@@ -16,7 +17,13 @@ export function addBatchCommands(program: Command): void {
   const templateFile = new Option('--template-file <file>', 'read the template from a file')
     .argParser(parsePath)
     .conflicts('template');
-  const effort = new Option('--effort <level>', 'reasoning effort (default: low)');
+  const labels = new Option('--labels <A,B,C>', 'answer with one of these, and its probability')
+    .argParser(parseLabels)
+    .conflicts('schema');
+  const effort = new Option(
+    '--effort <level>',
+    'reasoning effort (default: low; with --labels, none)',
+  );
 
   program
     .command('batch')
@@ -42,6 +49,8 @@ export function addBatchCommands(program: Command): void {
     .option('--encoding <label>', 'of text that is not UTF-8, such as windows-1252', parseEncoding)
     .option('--sheet <name>', "of a workbook (default: the first with the template's columns)")
     .option('--system <text>', 'a system prompt for each templated request')
+    .addOption(labels)
+    .option('--schema <file>', 'answer in JSON that satisfies this JSON Schema', parsePath)
     .option('--max-tokens <count>', 'reasoning and answer (default: 1024)', integerParser(1))
     .addOption(effort.choices(reasoningEffort.options))
     .option('--max-reasoning-tokens <count>', 'then it answers (default: 256)', integerParser(0))
