@@ -1,10 +1,12 @@
 import { readReply } from '../completion/reply-reader';
 import type { RequestState, ResultDetail, ResultRow } from '../protocol/batch';
 import type { Reply } from '../text/model-text';
+import { answerCells, answerColumns } from './answer-columns';
 import type { Dependencies } from './job-run';
 import { promptText, readRequest } from './request-body';
 import { outcomeOf } from './result';
 import type { JobQueue } from './job-queue';
+import type { StoredJob } from './storage/jobs';
 import type { StoredRequest } from './storage/requests';
 import { tokenize } from './tokenize';
 
@@ -45,25 +47,31 @@ export class Browser {
   }
 
   rows(job: string, positions: number[]): ResultRow[] {
+    const { jobs, requests } = this.dependencies.store;
+    const stored = jobs.get(job);
     return positions.map((position) => {
-      const row = this.fullRow(job, this.dependencies.store.requests.get(job, position));
-      return { ...row, prompt: excerpt(row.prompt), answer: excerpt(row.answer) };
+      const row = this.fullRow(stored, requests.get(job, position));
+      const answerCells = row.answerCells.map((cell) =>
+        typeof cell === 'string' ? excerpt(cell) : cell,
+      );
+      return { ...row, prompt: excerpt(row.prompt), answer: excerpt(row.answer), answerCells };
     });
   }
 
   async detail(job: string, position: number): Promise<ResultDetail> {
     const request = this.dependencies.store.requests.get(job, position);
-    const { reasoning, promptTokens, finishReason } = outcomeOf(request);
+    const { answer, error, reasoning, promptTokens, finishReason } = outcomeOf(request);
     const { origin, device, trunk, problem } = request;
     const seed = problem === null ? (readRequest(request).body.seed ?? null) : null;
-    const row = this.fullRow(job, request);
+    const row = this.fullRow(this.dependencies.store.jobs.get(job), request);
+    const rejected = error && answer;
     // Without the model's drives there is no tokenizer, but all else can still be shown.
     const soFar = await this.textSoFar(job, request).catch(() => undefined);
     const texts = { answer: soFar?.answer ?? row.answer, reasoning: soFar?.reasoning ?? reasoning };
-    return { ...row, ...texts, origin, seed, promptTokens, finishReason, device, trunk };
+    return { ...row, ...texts, rejected, origin, seed, promptTokens, finishReason, device, trunk };
   }
 
-  private fullRow(job: string, request: StoredRequest): ResultRow {
+  private fullRow({ id: job, answer: form }: StoredJob, request: StoredRequest): ResultRow {
     const { position, customId } = request;
     const { answer, error, outputTokens } = outcomeOf(request);
     return {
@@ -72,6 +80,7 @@ export class Browser {
       state: this.queue.runs(job, position) ? 'running' : storedState(request),
       prompt: promptText(request),
       answer: error || answer,
+      answerCells: answerCells(form, answerColumns(form), request),
       outputTokens: outputTokens || this.dependencies.store.results.tokens(job, position).length,
     };
   }

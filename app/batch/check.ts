@@ -74,7 +74,8 @@ async function readAsBegun(
 ): Promise<ReadInput & { asFirstRelease: boolean }> {
   const today = await readInput(spec, { signal }).catch((error: Error) => error);
   const isBegun = async (input: ReadInput | Error): Promise<boolean> =>
-    !(input instanceof Error) && begun.includes(await fingerprintOf(model, input.requests));
+    !(input instanceof Error) &&
+    begun.includes(await fingerprintOf(model, input.requests, spec.settings.answer ?? null));
   if (begun.length > 0 && !(await isBegun(today))) {
     const manner = { signal, asFirstRelease: true };
     const before = await readInput(spec, manner).catch((error: Error) => error);

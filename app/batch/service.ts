@@ -5,6 +5,7 @@ import type { batchCalls, JobSpec, JobSummary } from '../protocol/batch';
 import type { CallContext } from '../protocol/contract';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
+import { answerColumns } from './answer-columns';
 import { Browser } from './browse';
 import { checkJob, type CheckedJob } from './check';
 import { Controls } from './controls';
@@ -51,8 +52,13 @@ export function startBatch(
 
   function summarize(job: StoredJob): JobSummary {
     const { id, name, model, schedule, requests, succeeded, failed, createdAt, finishedAt } = job;
+    const typed = {
+      answerKind: job.answer?.kind ?? null,
+      answerColumns: answerColumns(job.answer).map(({ name }) => name),
+      cutOffAt: job.answer && failed > 0 ? store.results.cutOffAt(id) : null,
+    };
     const stored = { id, name, model, schedule, requests, succeeded, failed };
-    return { ...stored, answer: job.answer, createdAt, finishedAt, ...queue.statusOf(job) };
+    return { ...stored, ...typed, createdAt, finishedAt, ...queue.statusOf(job) };
   }
 
   function announce(id: string): void {

@@ -21,3 +21,9 @@ export const answerForm = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('schema'), schema: z.record(z.string(), z.unknown()) }),
 ]);
 export type AnswerForm = z.output<typeof answerForm>;
+
+/** A typed answer's value in one column. */
+export type Cell = string | number | boolean | null;
+
+/** For files, in place of a request for a summary: the form says what is wanted. */
+export const TYPED_FILE_TEMPLATE = 'File: {{path}}\n\n{{content}}';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { answerForm, type AnswerForm } from './answer-form';
+import { answerForm, type AnswerForm, type Cell } from './answer-form';
 import { call } from './contract';
 import type { JobProjection } from './engine';
 import { numerics, type Device, type Trunk } from './gpu';
@@ -185,7 +185,11 @@ export interface JobSummary {
   /** The reason is a fault, such as a missing drive, and not the schedule. */
   faulted: boolean;
   schedule: Schedule;
-  answer: AnswerForm | null;
+  /** The names of the columns that its typed answers fill. */
+  answerColumns: string[];
+  answerKind: AnswerForm['kind'] | null;
+  /** The most tokens at which a typed answer was cut off, and so failed. */
+  cutOffAt: number | null;
   requests: number;
   succeeded: number;
   failed: number;
@@ -211,6 +215,8 @@ export interface ResultRow {
   /** The beginning of each; a failure's `answer` is its error. */
   prompt: string;
   answer: string;
+  /** For the job's `answerColumns`. */
+  answerCells: Cell[];
   outputTokens: number;
 }
 
@@ -218,6 +224,8 @@ export interface ResultDetail extends ResultRow {
   /** The file and line that the request came from. */
   origin: string;
   reasoning: string;
+  /** What a typed answer that failed had come to. */
+  rejected: string;
   seed: number | null;
   promptTokens: number | null;
   finishReason: string | null;
@@ -232,11 +240,12 @@ export interface ThroughputPoint {
   outputTokensPerSecond: number;
 }
 
-export const exportFormats = ['jsonl', 'csv', 'markdown', 'cluster'] as const;
+export const exportFormats = ['jsonl', 'csv', 'xlsx', 'markdown', 'cluster'] as const;
 export type ExportFormat = (typeof exportFormats)[number];
 
 export function formatOfPath(path: string): ExportFormat {
   if (/\.csv$/i.test(path)) return 'csv';
+  if (/\.xlsx$/i.test(path)) return 'xlsx';
   return /\.(md|markdown)$/i.test(path) ? 'markdown' : 'jsonl';
 }
 

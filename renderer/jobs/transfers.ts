@@ -6,6 +6,7 @@ import { showToast } from '../shared/toasts';
 
 export const EXPORTS: Record<ExportFormat, { label: string; extension: string }> = {
   csv: { label: 'CSV table', extension: 'csv' },
+  xlsx: { label: 'Excel workbook', extension: 'xlsx' },
   markdown: { label: 'Markdown report', extension: 'md' },
   jsonl: { label: 'OpenAI Batch output', extension: 'jsonl' },
   cluster: { label: 'Unfinished requests, for vLLM', extension: 'jsonl' },

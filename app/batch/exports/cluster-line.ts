@@ -1,4 +1,5 @@
 import { CHAT_URL, type OpenAiRequest } from '../../completion/openai-request';
+import type { AnswerForm } from '../../protocol/answer-form';
 import type { RequestedCall } from '../../text/messages';
 import type { StoredRequest } from '../storage/requests';
 
@@ -38,6 +39,17 @@ function strictBody(body: ChatBody): object {
   };
 }
 
+function constraintOf(form: AnswerForm): object {
+  return form.kind === 'labels'
+    ? { response_format: undefined, structured_outputs: { choice: form.labels } }
+    : {
+        response_format: {
+          type: 'json_schema',
+          json_schema: { name: 'answer', schema: form.schema },
+        },
+      };
+}
+
 /** Half of a surrogate pair is valid JSON to JavaScript, but not to vLLM's parser. */
 function wellFormed(_key: string, value: unknown): unknown {
   return typeof value === 'string' ? Buffer.from(value).toString() : value;
@@ -52,9 +64,14 @@ export function clusterLine(
   job: string,
   request: StoredRequest,
   model: string | undefined,
+  form: AnswerForm | null = null,
 ): string | undefined {
   if (request.url !== CHAT_URL) return undefined;
-  const body = { ...strictBody(JSON.parse(request.body) as ChatBody), model };
+  const body = {
+    ...strictBody(JSON.parse(request.body) as ChatBody),
+    ...(form && constraintOf(form)),
+    model,
+  };
   const line = { custom_id: `${job}/${request.customId}`, method: 'POST', url: CHAT_URL, body };
   return `${JSON.stringify(line, wellFormed)}\n`;
 }

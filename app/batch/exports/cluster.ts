@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { judge } from '../../completion/typed-answer';
+import type { AnswerForm } from '../../protocol/answer-form';
 import { emptyListing, noteError, refuseIfAny } from '../inputs/input';
 import { batchLines } from '../inputs/json-lines';
 import { readInputFile } from '../inputs/text-file';
 import { pacer } from '../pace';
-import { failure, responseShape, type Result } from '../result';
+import { answered, failure, outcomeOf, responseShape, type Result } from '../result';
 import type { BatchStore } from '../storage/store';
 
 const outputFields = z.object({
@@ -19,6 +21,7 @@ export async function importResults(
 ): Promise<{ imported: number; alreadyDone: number }> {
   const pace = pacer();
   const errors = emptyListing();
+  const form = store.jobs.get(job).answer;
   const results = new Map<number, Result>();
   for (const { customId, origin, fields } of batchLines(path, await readInputFile(path), errors)) {
     const ownId = customId.startsWith(`${job}/`) ? customId.slice(job.length + 1) : customId;
@@ -26,7 +29,7 @@ export async function importResults(
     const result = readResult(fields);
     if (position === undefined) noteError(errors, `${origin}: "${customId}" is not of this job.`);
     else if (!result) noteError(errors, `${origin}: this is not a line of batch output.`);
-    else results.set(position, result);
+    else results.set(position, form ? await judged(form, result) : result);
     await pace();
   }
   refuseIfAny(errors);
@@ -37,6 +40,16 @@ export async function importResults(
     await pace();
   }
   return { imported, alreadyDone: results.size - imported };
+}
+
+/** A cluster's typed answer is checked as one of ours is. */
+async function judged(form: AnswerForm, result: Result): Promise<Result> {
+  if (result.status !== 200) return result;
+  const { answer, finishReason } = outcomeOf({ response: JSON.stringify(result.body) });
+  return {
+    ...result,
+    ...answered(result.body, await judge(form, answer, finishReason === 'length')),
+  };
 }
 
 function readResult(fields: Record<string, unknown>): Result | undefined {

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
+import { readXlsx } from 'hucre/xlsx';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { describe, expect, test } from 'vitest';
 import { testContext } from '../../host/testing/host';
+import type { AnswerForm } from '../../protocol/answer-form';
 import type { ExportFormat } from '../../protocol/batch';
 import { scratchFolder } from '../../testing/folders';
 import { failure } from '../result';
@@ -18,7 +20,11 @@ const reply = (content: string, rest = {}) => ({
 });
 
 /** A stored job over a table, whose first rows have these answers. */
-async function jobWith(answers: string[], table = 'id,text\n1,one\n2,two\n3,three\n') {
+async function jobWith(
+  answers: string[],
+  table = 'id,text\n1,one\n2,two\n3,three\n',
+  answer: AnswerForm | null = null,
+) {
   const store = openBatchStore(testContext());
   const source = { kind: 'table', path: fileWith('in.csv', table), template: '{{text}}' } as const;
   const { columns, requests } = await read(source);
@@ -28,6 +34,7 @@ async function jobWith(answers: string[], table = 'id,text\n1,one\n2,two\n3,thre
     schedule: { deadline: null, hours: null, mainsOnly: false },
     limits: {},
     columns,
+    answer,
     output: null,
     fingerprint: '',
     requests: requests.length,
@@ -192,4 +199,81 @@ test('every report says what was skipped, with no row or line beyond the request
   expect(list.children.map((item) => item.children[0].children)).toMatchObject(
     first.map((value) => [{ type: 'text', value }]),
   );
+});
+
+describe('typed answers', () => {
+  const properties = {
+    id: {},
+    error: {},
+    due: { $ref: '#/$defs/day' },
+    total: {},
+    paid: {},
+    tags: {},
+  };
+  const schema = {
+    $defs: { day: { format: 'date' } },
+    allOf: [{ properties }],
+    required: ['total'],
+  };
+  const form = { kind: 'schema', schema } as const;
+  const table = 'id,text\n1,007\n2,12\n3,9\n';
+  const written = [
+    '{"id": 12345678901234567890, "error": "=1+1", "due": "2024-02-29", "total": -12.5, "paid": false, "tags": ["a"]}',
+    '{"id": "_x0041_\\u0001 12345678901234567890", "error": "#N/A", "total": 0.12345678901234566}',
+  ];
+
+  test('CSV has a column for each field, and none hides another', async () => {
+    const { exported } = await jobWith(written, table, form);
+    expect(parse(await exported('csv'), { bom: true, columns: true })).toMatchObject([
+      {
+        id: '1',
+        result_id: '12345678901234567890',
+        error: "'=1+1",
+        total: '-12.5',
+        paid: 'false',
+        tags: '["a"]',
+        result_error: '',
+      },
+      { due: '', total: '0.12345678901234566' },
+      { total: '' },
+    ]);
+  });
+
+  test("a workbook's cells keep their types, and none is a formula or an error", async () => {
+    const { store, id } = await jobWith(written, table, form);
+    const path = join(scratchFolder(), 'out.xlsx');
+    await exportJob(store, store.jobs.get(id), { path, format: 'xlsx' });
+    const [{ rows, cells = [] }] = (await readXlsx(readFileSync(path), { readStyles: true }))
+      .sheets;
+    expect(rows.map((row) => row.slice(0, 8))).toEqual([
+      ['id', 'text', 'result_id', 'error', 'due', 'total', 'paid', 'tags'],
+      [1, '007', '12345678901234567890', '=1+1', new Date('2024-02-29'), -12.5, false, '["a"]'],
+      [
+        2,
+        '12',
+        '_x0041_\u0001 12345678901234567890',
+        '#N/A',
+        null,
+        0.12345678901234566,
+        null,
+        null,
+      ],
+      [3, '9', null, null, null, null, null, null],
+    ]);
+    expect([...cells.values()].filter(({ type }) => /formula|error/.test(type))).toEqual([]);
+  });
+
+  test('a cluster is given the form, and its answers are checked against it', async () => {
+    const { store, id, exported, imported } = await jobWith([], table, form);
+    const lines = parseLines(await exported('cluster'));
+    expect(lines[0].body.response_format.json_schema.schema).toEqual(schema);
+    const contents = ['{"total": 1}', '{"paid": true}', 'One'];
+    await imported(
+      lines.map(({ custom_id }, at) => ({
+        custom_id,
+        response: { status_code: 200, body: reply(contents[at]) },
+      })),
+    );
+    expect(store.jobs.get(id)).toMatchObject({ succeeded: 1, failed: 2 });
+  });
 });

@@ -1,13 +1,17 @@
 import { statSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
+import { TaskThread } from '../../base/task-thread';
+import type { Cell } from '../../protocol/answer-form';
 import { listedLines, type Exported, type ExportFormat } from '../../protocol/batch';
 import type { StoredJob } from '../storage/jobs';
 import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
 import { clusterLine } from './cluster-line';
-import { csvHeader, csvRow } from './csv';
+import { csvHeader, csvLine } from './csv';
 import { reportHeader, reportSection } from './markdown';
 import { outputLine } from './openai';
+import { tableOf, type Table } from './table';
+import type * as xlsx from './xlsx.worker';
 
 export interface ExportTarget {
   path: string;
@@ -23,13 +27,19 @@ interface Layout {
   entry: (request: StoredRequest, isFirst: boolean) => string | undefined;
 }
 
+interface Written extends Exported {
+  content: Buffer;
+}
+
+const workbooks = new TaskThread<typeof xlsx>('xlsx');
+
 const finished = (request: StoredRequest): boolean => request.status !== null;
 
 /** Programs expect a line or row for each request and no other, so the first holds `skipped`. */
 function layoutOf(
   job: StoredJob,
   skipped: string[],
-  { format, clusterModel }: ExportTarget,
+  { format, clusterModel }: ExportTarget & { format: Exclude<ExportFormat, 'xlsx'> },
 ): Layout {
   switch (format) {
     case 'jsonl':
@@ -38,19 +48,25 @@ function layoutOf(
         includes: finished,
         entry: (request, isFirst) => outputLine(job.id, request, isFirst ? skipped : []),
       };
-    case 'csv':
+    case 'csv': {
+      const table = tableOf(job, skipped);
       return {
-        header: csvHeader(job.columns, skipped),
+        header: csvHeader(table),
         includes: () => true,
-        entry: (request, isFirst) => csvRow(request, skipped, isFirst),
+        entry: (request, isFirst) => csvLine(table.row(request, isFirst)),
       };
+    }
     case 'markdown':
-      return { header: reportHeader(job, skipped), includes: finished, entry: reportSection };
+      return {
+        header: reportHeader(job, skipped),
+        includes: finished,
+        entry: (request) => reportSection(request, job.answer),
+      };
     case 'cluster':
       return {
         header: '',
         includes: (request) => request.status !== 200 && request.problem === null,
-        entry: (request) => clusterLine(job.id, request, clusterModel),
+        entry: (request) => clusterLine(job.id, request, clusterModel, job.answer),
       };
   }
 }
@@ -61,21 +77,44 @@ export async function exportJob(
   job: StoredJob,
   target: ExportTarget,
 ): Promise<Exported> {
+  const { path, format, keepsCopy } = target;
   const skipped = listedLines(store.readings.skipped(job.id));
-  const { header, includes, entry } = layoutOf(job, skipped, target);
+  const requests = store.requests.all(job);
+  const { content, ...counts } = await (format === 'xlsx'
+    ? asWorkbook(requests, tableOf(job, skipped))
+    : asText(requests, layoutOf(job, skipped, { ...target, format })));
+  const write = (): Promise<void> => replaceFile(path, content);
+  await (keepsCopy ? store.userFiles.replace(path, write, job.id) : write());
+  return counts;
+}
+
+async function asText(
+  requests: AsyncIterable<StoredRequest>,
+  { header, includes, entry }: Layout,
+): Promise<Written> {
   const entries: Buffer[] = [];
   let leftOut = 0;
-  for await (const request of store.requests.all(job)) {
+  for await (const request of requests) {
     if (!includes(request)) continue;
     const text = entry(request, entries.length === 0);
     if (text === undefined) leftOut++;
     else entries.push(Buffer.from(text));
   }
-  const { path, keepsCopy } = target;
-  const write = (): Promise<void> =>
-    replaceFile(path, Buffer.concat([Buffer.from(header), ...entries]));
-  await (keepsCopy ? store.userFiles.replace(path, write, job.id) : write());
-  return { requests: entries.length, leftOut };
+  return {
+    content: Buffer.concat([Buffer.from(header), ...entries]),
+    requests: entries.length,
+    leftOut,
+  };
+}
+
+async function asWorkbook(
+  requests: AsyncIterable<StoredRequest>,
+  { columns, row }: Table,
+): Promise<Written> {
+  const rows: Cell[][] = [];
+  for await (const request of requests) rows.push(row(request, rows.length === 0));
+  const content = Buffer.from(await workbooks.run('workbook', { columns, rows }));
+  return { content, requests: rows.length, leftOut: 0 };
 }
 
 async function replaceFile(path: string, content: Buffer): Promise<void> {

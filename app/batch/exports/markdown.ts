@@ -1,5 +1,6 @@
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toMarkdown } from 'mdast-util-to-markdown';
+import type { AnswerForm } from '../../protocol/answer-form';
 import { describeCounts } from '../../protocol/batch';
 import { describeNumerics } from '../../protocol/gpu';
 import { outcomeOf } from '../result';
@@ -19,15 +20,23 @@ export function reportHeader(job: StoredJob, skipped: string[]): string {
   return blocks.join('\n');
 }
 
-export function reportSection(request: StoredRequest): string {
-  const { answer, error, finishReason } = outcomeOf(request);
+export function reportSection(request: StoredRequest, form: AnswerForm | null): string {
+  const { answer, error, finishReason, probability } = outcomeOf(request);
   const blocks = [
     heading(2, request.customId),
     paragraph(request.origin + provenance(request)),
-    error ? paragraph(`Failed: ${error}`) : inertMarkdown(answer),
+    error ? paragraph(`Failed: ${error}`) : answerBlock(answer, form),
+    probability === null ? '' : paragraph(`Probability: ${probability.toFixed(3)}`),
     finishReason === 'length' ? '*The answer stopped at its token limit.*\n' : '',
   ];
   return `\n${blocks.filter(Boolean).join('\n')}`;
+}
+
+function answerBlock(answer: string, form: AnswerForm | null): string {
+  if (!form) return inertMarkdown(answer);
+  return form.kind === 'labels'
+    ? paragraph(answer)
+    : toMarkdown({ type: 'code', lang: 'json', value: answer });
 }
 
 function heading(depth: 1 | 2, value: string): string {

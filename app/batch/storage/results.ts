@@ -38,6 +38,15 @@ export class ResultStore {
     );
   }
 
+  /** The most tokens at which a typed answer was cut off. */
+  cutOffAt(job: string): number | null {
+    return this.sql.all<{ tokens: number | null }>(
+      `SELECT max(output_tokens) AS tokens FROM batch_results
+       WHERE job = ? AND status = 422 AND body ->> '$.error.code' = 'cut_off'`,
+      job,
+    )[0]!.tokens;
+  }
+
   addTokens(job: string, position: number, place: number, tokens: readonly number[]): void {
     this.sql.run(
       'INSERT INTO batch_tokens SELECT ?, ?, ? + key, value FROM json_each(?)',

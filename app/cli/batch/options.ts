@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { readInputFile } from '../../batch/inputs/text-file';
+import { TYPED_FILE_TEMPLATE } from '../../protocol/answer-form';
 import {
   clockTime,
   encodingLabel,
@@ -99,7 +100,10 @@ export async function jobSpec(
   const { kind } = inspection;
   const { include, exclude, split, maxTokens, maxReasoningTokens, temperature, seed } = options;
   const { memory, threads, device, trunk, asSource, encoding, sheet } = options;
-  const template = await templateOf(options);
+  const answer = await answerFormOf(options);
+  const overFiles = kind === 'folder' || kind === 'document';
+  const template =
+    (await templateOf(options)) ?? (answer && overFiles ? TYPED_FILE_TEMPLATE : undefined);
   return {
     model: options.model,
     name: options.name,
@@ -120,7 +124,7 @@ export async function jobSpec(
       // Reasoning would cost a label hundreds of steps, so there it has to be asked for.
       reasoningEffort:
         options.effort ?? (options.labels && !maxReasoningTokens ? 'none' : undefined),
-      answer: await answerFormOf(options),
+      answer,
       maxTokens,
       maxReasoningTokens,
       temperature,

@@ -90,6 +90,11 @@ export function runBatch(input: string, options: BatchOptions): Promise<void> {
     if (job.succeeded > 0) printNote(`Continuing with ${describeCounts(job)}.`);
     const end = await followJob(session, job.id);
     if (end.state === 'paused' && !trial) throw new Error(`Paused with ${describeCounts(end)}.`);
+    if (end.cutOffAt !== null) {
+      printNote(
+        `Some answers were cut off. Try: tributary jobs retry ${job.id} --max-tokens ${2 * end.cutOffAt}`,
+      );
+    }
     printNote(`${describeCounts(end)}. The results are in ${options.out}`);
   });
 }

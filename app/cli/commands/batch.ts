@@ -34,7 +34,11 @@ export function addBatchCommands(program: Command): void {
       parsePath,
     )
     .requiredOption('--model <name>', 'an installed model')
-    .requiredOption('--out <file>', 'the results: JSONL, or by its name .csv or .md', parsePath)
+    .requiredOption(
+      '--out <file>',
+      'the results: JSONL, or by its name .csv, .xlsx or .md',
+      parsePath,
+    )
     .option('--memory <size>', 'memory budget, such as 8GB', parseSize)
     .option('--threads <count>', 'compute threads', integerParser(1, 1024))
     .addOption(deviceOption())
