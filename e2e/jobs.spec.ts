@@ -2,6 +2,7 @@ import { readFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { parse } from 'csv-parse/sync';
+import { readXlsxObjects } from 'hucre/xlsx';
 import { expect, expectAccessible, installModel, screenshots, test, type App } from './harness';
 
 const FILES = ['cache.py', 'lexer.py', 'main.py', 'parser.py', 'server.py', 'store.py'];
@@ -147,4 +148,69 @@ test('a job from a table names a bad line, waits for mains and ends with the win
   await button(page, 'Delete').click();
   await expect(page.getByRole('heading', { name: 'Put the night to work' })).toBeVisible();
   client.close();
+});
+
+test('labels and fields, in the smallest window', async ({ app, scratch }) => {
+  await installModel(app);
+  const page = await app.launch();
+  await page.setViewportSize({ width: 860, height: 560 });
+  const preview = page.getByRole('region', { name: 'Preview' });
+  const path = join(scratch, 'reviews.csv');
+  writeFileSync(path, 'review\nGreat\nBroke\n');
+  await app.goTo('Jobs');
+  await button(page, 'New job').click();
+  await app.answerPicker(path);
+  await button(page, 'Choose file…').click();
+
+  await page.getByRole('radio', { name: 'Label' }).click();
+  await expect(preview).toContainText('Give at least two labels.');
+  await page.getByLabel('Labels, one to a line').fill('happy\n\nnot happy\n');
+  await expect(preview).toContainText('at most 2 out');
+  await screenshots(page, 'new-labels');
+  await button(page, 'Start job').click();
+  await expect(status(page)).toContainText('2 of 2 answered', { timeout: 60_000 });
+  await expect(rows(page).first()).toContainText(/Answered(not )?happy\d+\.\d%/);
+  await screenshots(page, 'labels');
+
+  await button(page, 'New job').click();
+  await page.getByRole('radio', { name: 'Fields' }).click();
+  for (const [index, [name, type]] of [
+    ['bought', 'Date'],
+    ['broken', 'Yes or no'],
+  ].entries()) {
+    if (index > 0) await button(page, 'Add field').click();
+    const field = page.getByRole('group', { name: `Field ${index + 1}` });
+    await field.getByLabel('Name').fill(name!);
+    await field.getByLabel('Type').click();
+    await page.getByRole('option', { name: type }).click();
+  }
+  await expect(preview).toContainText('"format":"date"');
+  await expectAccessible(page);
+  await screenshots(page, 'new-fields');
+  await page.getByLabel('Reasoning token cap').fill('2');
+  await page.getByLabel('Token limit in all').fill('20');
+  await button(page, 'Start job').click();
+  await expect(status(page)).toContainText('2 failed', { timeout: 60_000 });
+  await expect(rows(page).first()).toContainText('cut off');
+  await button(page, 'Retry failed').click();
+  await page.getByRole('dialog').getByLabel('Token limit in all').fill('100');
+  await screenshots(page, 'retry');
+  await button(page, 'Retry').click();
+  await expect(status(page)).toContainText('2 of 2 answered', { timeout: 60_000 });
+  await expect(rows(page).first()).toContainText(/Answered\d{4}-\d\d-\d\d(Yes|No)/);
+  await screenshots(page, 'fields');
+  await button(page, 'row-1').click();
+  await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/bought\d{4}-/);
+  await screenshots(page, 'field-result');
+  await button(page, 'Close').click();
+
+  await exportAs(app, 'Excel workbook', join(scratch, 'a.xlsx'));
+  const { data } = await readXlsxObjects(readFileSync(join(scratch, 'a.xlsx')), {
+    readStyles: true,
+  });
+  expect(data[0]).toMatchObject({
+    review: 'Great',
+    bought: expect.anything(),
+    broken: expect.any(Boolean),
+  });
 });

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { readXlsxObjects } from 'hucre/xlsx';
 import { filesOf, StandInHub } from '../app/download/testing/hub';
 import { STARTER_MODEL } from '../app/protocol/models';
 import { linkCommand } from '../main/command-link';
@@ -69,6 +70,20 @@ test('the packaged app gives a first answer, and so does its command line', asyn
     // The same distinction decides which of them holds off sleep by itself.
     const log = readFileSync(join(app.home, 'logs/engine.log'), 'utf8');
     expect(log.match(/Started in .*/g)).toEqual(['Started in the app', 'Started in a command']);
+  });
+
+  await test.step('the grammar library and the workbook writer', async () => {
+    const [input, schema, out] = ['in.txt', 'schema.json', 'out.xlsx'].map((name) =>
+      join(scratch, name),
+    );
+    writeFileSync(input!, 'Hi\n');
+    writeFileSync(schema!, '{"properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}');
+    const flags = ['--model', basename(STARTER_MODEL), '--effort', 'none', '--schema', schema!];
+    const env = { ...process.env, TRIBUTARY_HOME: app.home };
+    await run(join(scratch, 'bin/tributary'), ['batch', input!, '--out', out!, ...flags], { env });
+    expect((await readXlsxObjects(readFileSync(out!))).data).toMatchObject([
+      { ok: expect.any(Boolean) },
+    ]);
   });
 
   await test.step("one platform's addons, and the GPU's files if they were built", () => {

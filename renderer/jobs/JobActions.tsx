@@ -6,6 +6,7 @@ import { client } from '../shared/client';
 import { ConfirmDialog } from '../shared/ConfirmDialog';
 import { useMenuCommand } from '../shared/menu-commands';
 import { attempt } from '../shared/toasts';
+import { RetryDialog } from './RetryDialog';
 import { ScheduleDialog } from './ScheduleDialog';
 import { exportJob, EXPORTS, importResults } from './transfers';
 
@@ -37,7 +38,7 @@ function ExportMenu({ job }: { job: JobSummary }): ReactElement {
 }
 
 export function JobActions({ job }: { job: JobSummary }): ReactElement {
-  const [dialog, setDialog] = useState<'schedule' | 'delete'>();
+  const [dialog, setDialog] = useState<'schedule' | 'retry' | 'delete'>();
   const close = (): void => setDialog(undefined);
   const act = (verb: Verb): void => attempt(client.call(`batch.${verb}`, { job: job.id }));
   const stopped = job.state === 'paused' || job.state === 'cancelled';
@@ -48,7 +49,11 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
   return (
     <>
       {job.failed > 0 && (
-        <Button variant="soft" color="gray" onClick={() => act('retry')}>
+        <Button
+          variant="soft"
+          color="gray"
+          onClick={() => (job.cutOffAt === null ? act('retry') : setDialog('retry'))}
+        >
           <RotateCw size={14} /> Retry failed
         </Button>
       )}
@@ -84,6 +89,9 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
         </DropdownMenu.Content>
       </DropdownMenu.Root>
       {dialog === 'schedule' && <ScheduleDialog job={job} onClose={close} />}
+      {dialog === 'retry' && job.cutOffAt !== null && (
+        <RetryDialog job={job.id} limit={job.cutOffAt} onClose={close} />
+      )}
       {dialog === 'delete' && (
         <ConfirmDialog
           title={`Delete ${job.name}?`}

@@ -1,16 +1,17 @@
-import { Button, Dialog, Flex, Heading, Text } from '@radix-ui/themes';
+import { Button, DataList, Dialog, Flex, Heading, Text } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import type { ResultDetail } from '../../app/protocol/batch';
+import type { JobSummary, ResultDetail } from '../../app/protocol/batch';
 import { describeNumerics } from '../../app/protocol/gpu';
 import { CopyButton } from '../markdown/CopyButton';
 import { Markdown } from '../markdown/Markdown';
 import { formatCount } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
+import { formatCell } from './labels';
 import { Folded, StateBadge } from './parts';
 import { useJobRefresh } from './useJobRefresh';
 
 interface ResultDialogProps {
-  job: string;
+  job: JobSummary;
   position: number;
   onClose: () => void;
 }
@@ -30,8 +31,31 @@ function facts(detail: ResultDetail): string {
     .join(' · ');
 }
 
-function Texts({ detail }: { detail: ResultDetail }): ReactElement {
-  const { prompt, reasoning, answer, state } = detail;
+interface DetailProps {
+  job: JobSummary;
+  detail: ResultDetail;
+}
+
+/** A typed answer is never read as Markdown. */
+function Answer({ job, detail: { answer, answerCells, state } }: DetailProps): ReactElement {
+  if (!job.answerKind) return <Markdown text={answer} streaming={state !== 'succeeded'} />;
+  const asWritten = state !== 'succeeded' || answerCells.length === 0;
+  return (
+    <DataList.Root size="2" style={{ overflowWrap: 'anywhere', whiteSpace: 'pre-wrap' }}>
+      {(asWritten ? ['JSON'] : job.answerColumns).map((name, index) => (
+        <DataList.Item key={name}>
+          <DataList.Label>{name}</DataList.Label>
+          <DataList.Value>
+            {asWritten ? answer : formatCell(job, answerCells[index]!)}
+          </DataList.Value>
+        </DataList.Item>
+      ))}
+    </DataList.Root>
+  );
+}
+
+function Texts({ job, detail }: DetailProps): ReactElement {
+  const { prompt, reasoning, answer, rejected, state } = detail;
   return (
     <Flex direction="column" gap="3" mt="3">
       <Flex align="center" gap="2">
@@ -47,6 +71,7 @@ function Texts({ detail }: { detail: ResultDetail }): ReactElement {
           {answer}
         </Text>
       )}
+      {rejected && <Folded title="What was written" text={rejected} open />}
       {state !== 'failed' && answer && (
         <section className="selectable" aria-label="Answer">
           <Flex align="center" justify="between" mb="1">
@@ -55,7 +80,7 @@ function Texts({ detail }: { detail: ResultDetail }): ReactElement {
             </Heading>
             <CopyButton text={answer} label="Copy answer" />
           </Flex>
-          <Markdown text={answer} streaming={state !== 'succeeded'} />
+          <Answer job={job} detail={detail} />
         </section>
       )}
     </Flex>
@@ -63,8 +88,8 @@ function Texts({ detail }: { detail: ResultDetail }): ReactElement {
 }
 
 export function ResultDialog({ job, position, onClose }: ResultDialogProps): ReactElement {
-  const { data: detail, error, reload } = useQuery('batch.detail', { job, position });
-  useJobRefresh(job, 500, reload);
+  const { data: detail, error, reload } = useQuery('batch.detail', { job: job.id, position });
+  useJobRefresh(job.id, 500, reload);
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Content maxWidth="780px" align="start">
@@ -74,7 +99,7 @@ export function ResultDialog({ job, position, onClose }: ResultDialogProps): Rea
         <Dialog.Description size="1" color="gray" className="selectable">
           {error ?? detail?.origin}
         </Dialog.Description>
-        {detail && <Texts detail={detail} />}
+        {detail && <Texts job={job} detail={detail} />}
         <Flex justify="end" mt="4">
           <Button variant="soft" color="gray" onClick={onClose}>
             Close

@@ -1,13 +1,14 @@
-import { useState, type ReactElement } from 'react';
+import { useState, type ReactElement, type ReactNode } from 'react';
 import { TableVirtuoso, type ListRange } from 'react-virtuoso';
-import { MAX_PAGE_ROWS, type ResultRow } from '../../app/protocol/batch';
+import { MAX_PAGE_ROWS, type JobSummary, type ResultRow } from '../../app/protocol/batch';
 import { formatCount } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
+import { formatCell } from './labels';
 import { StateBadge } from './parts';
 import { useJobRefresh } from './useJobRefresh';
 
 interface ResultTableProps {
-  job: string;
+  job: JobSummary;
   count: number;
   /** Of the requests to show, if not all. */
   positions?: number[];
@@ -18,7 +19,22 @@ const ROW_HEIGHT = 36;
 /** Rows load by blocks around the view, so most scrolling asks for nothing. */
 const BLOCK_ROWS = 20;
 
-function Header(): ReactElement {
+const FIELD_WIDTH = 104;
+
+function Header({ job }: { job: JobSummary }): ReactElement {
+  if (job.answerColumns.length > 0) {
+    return (
+      <tr>
+        <th style={{ width: 112 }}>Request</th>
+        <th style={{ width: 92 }}>Status</th>
+        {job.answerColumns.map((name) => (
+          <th key={name} title={name} style={{ width: FIELD_WIDTH }}>
+            {name}
+          </th>
+        ))}
+      </tr>
+    );
+  }
   return (
     <tr>
       <th style={{ width: '24%' }}>Request</th>
@@ -30,14 +46,38 @@ function Header(): ReactElement {
   );
 }
 
+function AnswerCells({ job, row }: { job: JobSummary; row: ResultRow }): ReactNode {
+  if (row.answerCells.length === 0) {
+    return (
+      <>
+        <td className="job-faint">{row.prompt}</td>
+        <td>{row.answer}</td>
+        <td className="numeric job-faint">
+          {row.outputTokens > 0 && formatCount(row.outputTokens)}
+        </td>
+      </>
+    );
+  }
+  if (row.state === 'failed') {
+    return (
+      <td colSpan={row.answerCells.length} className="job-faint" style={{ textAlign: 'left' }}>
+        {row.answer}
+      </td>
+    );
+  }
+  return row.answerCells.map((cell, index) => <td key={index}>{formatCell(job, cell)}</td>);
+}
+
 function Cells({
+  job,
   row,
   onOpen,
 }: {
+  job: JobSummary;
   row?: ResultRow;
   onOpen: (position: number) => void;
 }): ReactElement {
-  if (!row) return <td colSpan={5} />;
+  if (!row) return <td colSpan={2 + (job.answerColumns.length || 3)} />;
   return (
     <>
       <td>
@@ -48,9 +88,7 @@ function Cells({
       <td>
         <StateBadge state={row.state} />
       </td>
-      <td className="job-faint">{row.prompt}</td>
-      <td>{row.answer}</td>
-      <td className="numeric job-faint">{row.outputTokens > 0 && formatCount(row.outputTokens)}</td>
+      <AnswerCells job={job} row={row} />
     </>
   );
 }
@@ -62,8 +100,8 @@ export function ResultTable({ job, count, positions, onOpen }: ResultTableProps)
   const start = Math.max(0, (firstBlock - 1) * BLOCK_ROWS);
   const end = Math.min(count, (lastBlock + 2) * BLOCK_ROWS, start + MAX_PAGE_ROWS);
   const wanted = Array.from({ length: end - start }, (_, offset) => positionAt(start + offset));
-  const { data = [], reload } = useQuery('batch.rows', { job, positions: wanted });
-  useJobRefresh(job, 300, reload);
+  const { data = [], reload } = useQuery('batch.rows', { job: job.id, positions: wanted });
+  useJobRefresh(job.id, 300, reload);
   const rows = new Map(data.map((row) => [row.position, row]));
 
   function follow({ startIndex, endIndex }: ListRange): void {
@@ -80,8 +118,8 @@ export function ResultTable({ job, count, positions, onOpen }: ResultTableProps)
       fixedItemHeight={ROW_HEIGHT}
       increaseViewportBy={4 * ROW_HEIGHT}
       rangeChanged={follow}
-      fixedHeaderContent={Header}
-      itemContent={(index) => <Cells row={rows.get(positionAt(index))} onOpen={onOpen} />}
+      fixedHeaderContent={() => <Header job={job} />}
+      itemContent={(index) => <Cells job={job} row={rows.get(positionAt(index))} onOpen={onOpen} />}
     />
   );
 }

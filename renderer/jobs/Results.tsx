@@ -13,15 +13,15 @@ import { useJobRefresh } from './useJobRefresh';
 const FILTERS = ['succeeded', 'failed', 'pending'] as const;
 
 interface MatchesProps {
-  job: string;
+  job: JobSummary;
   text: string;
   state: (typeof FILTERS)[number] | undefined;
   onOpen: (position: number) => void;
 }
 
 function Matches({ job, text, state, onOpen }: MatchesProps): ReactElement {
-  const { data: positions, error, reload } = useQuery('batch.search', { job, text, state });
-  useJobRefresh(job, 3000, reload);
+  const { data: positions, error, reload } = useQuery('batch.search', { job: job.id, text, state });
+  useJobRefresh(job.id, 3000, reload);
   return (
     <>
       <Text size="1" color="gray" mx="5" mb="2" role="status">
@@ -71,12 +71,12 @@ export function Results({ job }: { job: JobSummary }): ReactElement {
         </SegmentedControl.Root>
       </Flex>
       {text.trim() || state ? (
-        <Matches job={job.id} text={text} state={state} onOpen={setOpened} />
+        <Matches job={job} text={text} state={state} onOpen={setOpened} />
       ) : (
-        <ResultTable job={job.id} count={job.requests} onOpen={setOpened} />
+        <ResultTable job={job} count={job.requests} onOpen={setOpened} />
       )}
       {opened !== undefined && (
-        <ResultDialog job={job.id} position={opened} onClose={() => setOpened(undefined)} />
+        <ResultDialog job={job} position={opened} onClose={() => setOpened(undefined)} />
       )}
     </>
   );

@@ -1,5 +1,6 @@
 import type { BadgeProps } from '@radix-ui/themes';
-import type { JobState, RequestState } from '../../app/protocol/batch';
+import type { Cell } from '../../app/protocol/answer-form';
+import type { JobState, JobSummary, RequestState } from '../../app/protocol/batch';
 
 export const STATES: Record<
   JobState | RequestState,
@@ -15,6 +16,13 @@ export const STATES: Record<
   succeeded: { label: 'Answered', color: 'green' },
   failed: { label: 'Failed', color: 'red' },
 };
+
+/** In a job with labels, the only number is the probability. */
+export function formatCell({ answerKind }: JobSummary, cell: Cell): string {
+  if (typeof cell === 'boolean') return cell ? 'Yes' : 'No';
+  if (typeof cell === 'number' && answerKind === 'labels') return `${(100 * cell).toFixed(1)}%`;
+  return String(cell ?? '');
+}
 
 const HALF_DAY_MS = 12 * 3600_000;
 

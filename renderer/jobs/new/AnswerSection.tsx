@@ -3,6 +3,7 @@ import type { ReactElement } from 'react';
 import type { RequestSettings } from '../../../app/protocol/batch';
 import { reasoningEffort, type ReasoningEffort } from '../../../app/protocol/text';
 import { DEVICE_HELP, DeviceSelect } from '../../shared/DeviceSelect';
+import { AnswerFormFields } from './AnswerFormFields';
 import { DEFAULT_SETTINGS, useDraft } from './draft';
 import { Field, NumberField, Section } from './fields';
 
@@ -36,6 +37,7 @@ export function AnswerSection({
   );
   return (
     <Section title="Answers">
+      <AnswerFormFields />
       <Grid columns="3" gap="3">
         <Field label="Model">
           <Select.Root value={model} onValueChange={(name) => useDraft.setState({ model: name })}>

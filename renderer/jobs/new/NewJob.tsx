@@ -9,6 +9,7 @@ import { navigate } from '../../shared/navigation';
 import { Page } from '../../shared/Page';
 import { attempt } from '../../shared/toasts';
 import { ScheduleFields } from '../ScheduleFields';
+import { answerOf, useAnswerDraft } from './answer-draft';
 import { AnswerSection } from './AnswerSection';
 import { chooseInput, specOf, useDraft } from './draft';
 import { Field, Section } from './fields';
@@ -30,7 +31,8 @@ function Form({ models }: { models: string[] }): ReactElement {
   const draft = useDraft();
   const { input } = draft;
   const model = models.find((name) => name === draft.model) ?? models[0]!;
-  const spec = specOf(draft, model);
+  const { answer, problem } = answerOf(useAnswerDraft());
+  const spec = specOf({ ...draft, settings: { ...draft.settings, answer } }, model);
   return (
     <Grid
       columns="minmax(0, 6fr) minmax(0, 5fr)"
@@ -61,11 +63,13 @@ function Form({ models }: { models: string[] }): ReactElement {
               onChange={({ target }) => useDraft.setState({ name: target.value })}
             />
           </Field>
-          {spec ? (
+          {spec && !problem ? (
             <Preview key={input?.chosenAt} spec={spec} />
           ) : (
             <Text size="2" color="gray">
-              Choose an input to see its prompts and when they would be answered.
+              {spec
+                ? problem
+                : 'Choose an input to see its prompts and when they would be answered.'}
             </Text>
           )}
         </Section>
