@@ -18,20 +18,19 @@ const LONG_INTEGER = /^-?\d{16,}$/;
 export function answerColumns(form: AnswerForm | null): AnswerColumn[] {
   if (!form) return [];
   if (form.kind === 'labels') return [{ name: 'label' }, { name: 'probability' }];
-  const columns = new Map<string, AnswerColumn>();
-  for (const { properties, required } of partsOf(form.schema, form.schema)) {
-    const undeclared = Array.isArray(required)
-      ? required.map((name) => [String(name), {}] as const)
-      : [];
-    for (const [name, value] of [
-      ...Object.entries(isObject(properties) ? properties : {}),
-      ...undeclared,
-    ]) {
-      const isDate = [...partsOf(form.schema, value)].some(({ format }) => format === 'date');
-      if (!columns.has(name) || isDate) columns.set(name, { name, isDate });
-    }
-  }
-  return [...columns.values()];
+  const { schema } = form;
+  const parts = [...partsOf(schema, schema)];
+  const declared = parts.flatMap(({ properties }) =>
+    isObject(properties) ? Object.entries(properties) : [],
+  );
+  const required = parts.flatMap((part) =>
+    Array.isArray(part.required) ? part.required.map(String) : [],
+  );
+  const dated = declared.filter(([, value]) =>
+    [...partsOf(schema, value)].some(({ format }) => format === 'date'),
+  );
+  const names = new Set([...declared.map(([name]) => name), ...required]);
+  return [...names].map((name) => ({ name, isDate: dated.some(([other]) => other === name) }));
 }
 
 /** A schema, and all those that describe the same value. */

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { parse } from 'csv-parse/sync';
 import { isObject, parseJson } from '../../base/json';
-import { readText } from '../../batch/inputs/text-file';
+import { readInputFile } from '../../batch/inputs/text-file';
 import { labelList, type AnswerForm } from '../../protocol/answer-form';
 import { errorMessage } from '../../protocol/messages';
 
@@ -24,7 +24,7 @@ export async function answerFormOf(options: {
 }): Promise<AnswerForm | undefined> {
   const { labels, schema: path } = options;
   if (path === undefined) return labels && { kind: 'labels', labels };
-  const schema = parseJson(Buffer.from(await readText(path)), path);
+  const schema = parseJson(Buffer.from(await readInputFile(path)), path);
   if (!isObject(schema)) throw new Error(`${path} is not a JSON Schema: expected an object.`);
   return { kind: 'schema', schema };
 }

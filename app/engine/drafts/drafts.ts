@@ -57,12 +57,15 @@ export class Drafts {
   async extend(entries: Entry[], setting: DraftSetting): Promise<Entry[]> {
     this.guesses = new Map();
     this.planned = null;
+    const { maxLoggedRows } = setting.basis.shape;
     const decoders = entries.filter(
-      (entry) => entry.rows === 1 && !entry.run.inPrompt && samples(entry),
+      (entry) => entry.rows < maxLoggedRows && !entry.run.inPrompt && samples(entry),
     );
     if (decoders.length === 0 || !this.enabled()) return entries;
-    for (const { run } of decoders) {
-      const proposal = await this.propose(run, entries.length === 1, setting);
+    for (const entry of decoders) {
+      const { run } = entry;
+      const proposed = await this.propose(entry, entries.length === 1, setting);
+      const proposal = { ...proposed, tokens: await run.allowedDrafts(proposed.tokens) };
       this.guesses.set(run, { proposal, position: run.tokens.length });
     }
 
@@ -107,11 +110,15 @@ export class Drafts {
     await drafter?.model.close();
   }
 
-  private async propose(run: Run, alone: boolean, setting: DraftSetting): Promise<Proposal> {
+  private async propose(
+    { run, rows }: Entry,
+    alone: boolean,
+    setting: DraftSetting,
+  ): Promise<Proposal> {
     const { shape, machine } = setting.basis;
     const count = Math.min(
       MAX_DRAFTS,
-      shape.maxLoggedRows - 1,
+      shape.maxLoggedRows - rows,
       run.lastLength - run.tokens.length - 1,
     );
     const lookup = lookUp(run.tokens, count);
