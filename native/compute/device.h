@@ -35,11 +35,15 @@ struct PerHead {
 
 using PanelVisitor = std::function<void(std::span<const LoadedPanel>)>;
 
+// A GPU rounds a product's input to 16 bits, unless it is asked to work twice as long instead.
+enum class Precision { usual, full };
+
 // output = input × weightsᵀ for each head, whose matrices are stacked.
 struct Projection {
   // Hands over every row of the weights once, in any order. A panel lasts only for its call.
   std::function<void(const PanelVisitor&)> visitPanels;
   PerHead input, output;
+  Precision precision;
   // Names the weights if they stay in memory from step to step.
   std::optional<size_t> resident = {};
 };

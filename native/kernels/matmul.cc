@@ -36,7 +36,8 @@ class Prefetcher {
       : address_(reinterpret_cast<uintptr_t>(start) + offset) {}
 
   TRIBUTARY_INLINE void advance(size_t bytes) {
-    for (size_t i = 0; i < bytes; i += kCacheLine) {
+    // A few bytes more than whole lines are not worth another request at every turn.
+    for (size_t i = 0; i + kCacheLine / 8 < bytes; i += kCacheLine) {
       __builtin_prefetch(reinterpret_cast<const void*>(address_ + i), 0, kIntoSecondLevel);
     }
     address_ += bytes;

@@ -67,9 +67,10 @@ void KdaLayer::run(Batch& batch, Rows rows) const {
   for (size_t part = 0; part < 3; ++part) {
     runtime_.multiply(projections_[part], rows, inputs.columns(part * channels, channels));
   }
-  const Rows decayCode = runtime_.project(decayDown_, rows);
-  runtime_.multiply(decayUp_, decayCode, inputs.columns(3 * channels, channels));
-  runtime_.multiply(strength_, rows, inputs.columns(4 * channels, rule_.heads));
+  // These are small, and an error in them lives on in the state.
+  const Rows decayCode = runtime_.project(decayDown_, rows, Precision::full);
+  runtime_.multiply(decayUp_, decayCode, inputs.columns(3 * channels, channels), Precision::full);
+  runtime_.multiply(strength_, rows, inputs.columns(4 * channels, rule_.heads), Precision::full);
   const Rows gates = runtime_.project(gate_, rows);
 
   const Rows outputs = runtime_.arena.rows(rows.count, channels);

@@ -30,7 +30,9 @@ Routes Router::choose(Rows input) const {
   const Arena::Scope scope(runtime_.arena);
   const size_t pairs = input.count * rule_.ranks;
   Routes routes{rule_.ranks, std::vector<uint32_t>(pairs), std::vector<float>(pairs)};
-  runtime_.device->read(runtime_.project(gate_, input), [&](Rows scores, size_t first) {
+  // Rounding would decide near ties.
+  const Rows all = runtime_.project(gate_, input, Precision::full);
+  runtime_.device->read(all, [&](Rows scores, size_t first) {
     runtime_.pool.forEach(scores.count,
                           [&](size_t row) { chooseFor(first + row, scores[row], routes); });
   });

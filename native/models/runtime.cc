@@ -2,9 +2,11 @@
 
 namespace tributary {
 
-void Runtime::multiply(const TrunkMatrix& matrix, PerHead input, PerHead output) const {
+void Runtime::multiply(const TrunkMatrix& matrix, PerHead input, PerHead output,
+                       Precision precision) const {
   const ScopedTimer timer(times.dense);
   device->project({[&](const PanelVisitor& visit) { trunk.use(matrix, visit); }, input, output,
+                   precision,
                    trunk.staysResident(matrix) ? std::optional(matrix.firstPanel) : std::nullopt});
 }
 

@@ -24,12 +24,14 @@ struct Runtime {
   bool routersGuess = false;
 
   // With several heads the matrix is one per head, stacked.
-  void multiply(const TrunkMatrix& matrix, PerHead input, PerHead output) const;
+  void multiply(const TrunkMatrix& matrix, PerHead input, PerHead output,
+                Precision precision = Precision::usual) const;
 
   // Into new rows from the arena.
-  Rows project(const TrunkMatrix& matrix, Rows input) const {
+  Rows project(const TrunkMatrix& matrix, Rows input,
+               Precision precision = Precision::usual) const {
     const Rows output = arena.rows(input.count, matrix.rows);
-    multiply(matrix, input, output);
+    multiply(matrix, input, output, precision);
     return output;
   }
 

@@ -9,6 +9,8 @@ namespace {
 // The GPUs' kernels work in tiles of up to this many weight rows.
 constexpr size_t kRowsTogether = 128;
 constexpr size_t kRowsPerTask = 16;
+// Up to this many rows, ggml's kernels keep them as they are.
+constexpr size_t kUnroundedRows = 8;
 
 // A head may start anywhere in a piece, and only halves can be copied to an aligned address.
 ggml_type typeFor(const MatrixView& weights, const Projection& projection) {
@@ -118,8 +120,10 @@ void Projector::multiply(const Piece& piece, const Projection& projection) {
     stream_.inTiles(projection.input.first.count, [&](size_t first, size_t count) {
       const PerHead output = projection.output.slice(first, count).columns(inHead, rows);
       const Tensor target = byHead(graph_, output, head, heads);
-      Tensor result = productOf(graph_, graph_.at(address, piece.type, {columns, rows, heads}),
-                                byHead(graph_, projection.input.slice(first, count), head, heads));
+      const Tensor weights = graph_.at(address, piece.type, {columns, rows, heads});
+      const Tensor input = byHead(graph_, projection.input.slice(first, count), head, heads);
+      const bool twice = projection.precision == Precision::full && count > kUnroundedRows;
+      Tensor result = (twice ? fullProductOf : productOf)(graph_, weights, input);
       if (piece.type == GGML_TYPE_F16) {
         graph_.compute(result);
         result = ggml_scale(graph_.context(), result, 1 / kHalfWeightScale);
