@@ -4,6 +4,7 @@ import { decodeText } from './plain-text';
 
 /** Stands on both sides of each heading, for the text to be cut there. */
 const CUT = '\uFDD0';
+const MAX_SPAN = 100;
 const HEADINGS = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
 const UNSEEN = ['head', 'title', 'template', 'noscript', 'svg', 'img', '[hidden]'];
 const BLOCKS = ['dt', 'dd', 'caption', 'figcaption', 'address', 'summary'];
@@ -31,7 +32,8 @@ const row: FormatCallback = (element, walk, builder) => {
     builder.closeBlock({
       trailingLineBreaks: 0,
       blockTransform: (text) => {
-        const spanned = Math.min(Number(cell.attribs?.colspan) || 1, 100);
+        const { colspan } = cell.attribs as { colspan?: string };
+        const spanned = Math.min(Number(colspan) || 1, MAX_SPAN);
         cells.push(text.trim() + ' | '.repeat(Math.max(0, spanned - 1)));
         return '';
       },

@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { isBinaryFileSync } from 'isbinaryfile';
 import { Unreadable } from './document';
 
-export const ENCODING_ADVICE = 'Choose its encoding, or save it as UTF-8';
+export const ENCODING_ADVICE = 'Choose its encoding (--encoding), or save it as UTF-8';
 const TAB = 9;
 /** UTF-16 without its mark can pass for UTF-8, but has zeros from the start. */
 const OPENING_CHARACTERS = 16;

@@ -1,7 +1,6 @@
 import { dateToSerial, formatValue, readXlsx, type CellValue, type Sheet as RawSheet } from 'hucre';
 import { cellRef } from 'hucre/xlsx';
-import type { Section } from './document';
-import { Unreadable } from './document';
+import { Unreadable, type Section } from './document';
 import { checkOfficeFile } from './office-file';
 
 export interface Sheet {
@@ -36,7 +35,7 @@ function dateText(value: Date, format: string, from1904: boolean): string {
     .replace(/( 00:00)?:00$/, '');
 }
 
-/** Numbers are whole, not rounded as they are shown, and dates are written year first. */
+/** Numbers are not rounded as they are shown, and dates are written year first. */
 function cellText(value: CellValue, numberFormat: string, from1904: boolean): string {
   // Without its quoted text, colours and currencies.
   const format = numberFormat.replace(/"[^"]*"|\\[^- ]|\[(?![hms]+\])[^\]]*\]/gi, '');

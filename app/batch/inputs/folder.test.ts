@@ -36,7 +36,7 @@ test('reads text files, respects .gitignore and lists what it skips', async () =
   expect(skipped.first.sort()).toEqual([
     'broken: cannot be read (ENOENT)',
     'empty.txt: empty',
-    'latin.txt: not UTF-8 text. Choose its encoding, or save it as UTF-8',
+    'latin.txt: not UTF-8 text. Choose its encoding (--encoding), or save it as UTF-8',
     'logo.png: binary',
     'loop: a link to a folder',
   ]);

@@ -46,7 +46,7 @@ test('finds the table under a title, and gives a merged cell to each of its rows
     { startRow: 0, endRow: 0, startCol: 0, endCol: 2 },
     { startRow: 4, endRow: 5, startCol: 0, endCol: 0 },
   ];
-  const path = await saved({ name: 'May', rows, merges });
+  const path = await saved({ name: 'Cover', rows: [['Read me']] }, { name: 'May', rows, merges });
   expect((await inspectPath({ path })).fields).toEqual(['town', 'item', 'note']);
   const { requests } = await table(path, '{{town}} {{note}}');
   expect(requests).toMatchObject([

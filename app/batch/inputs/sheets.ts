@@ -7,7 +7,7 @@ import { naming } from './text-file';
 export interface Workbook {
   /** Of the sheets that hold anything. */
   names: string[];
-  /** The one asked for, or else those that are not hidden. */
+  /** The one asked for, or else those not hidden. Any of one column, often a cover, come last. */
   offered: (Grid & { name: string })[];
 }
 
@@ -24,6 +24,8 @@ export async function openWorkbook(
   if (offered.length === 0 && wanted !== undefined) {
     throw new Error(`${path} has no sheet "${wanted}" with cells, only: ${names.join(', ')}.`);
   }
+  const isNarrow = ({ rows }: Sheet): number => Number(rows.every((row) => row.length < 2));
+  offered.sort((a, b) => isNarrow(a) - isNarrow(b));
   return { names, offered: offered.map((sheet) => ({ name: sheet.name, ...gridOf(path, sheet) })) };
 }
 

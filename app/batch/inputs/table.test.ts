@@ -135,6 +135,18 @@ test('a header may have a line break, and so may its field', async () => {
   expect(prompts).toEqual({ 'row-1': 'Ada Ada {{\n"a": 1}}' });
 });
 
+test('lists a row of units and a last row of totals, and keeps rows that only resemble them', async () => {
+  const found = await table(
+    'name,kg,price\n,kg,$\nTotal,1,2\n,,n/a\nBo,3,4\nTotal,,6.50\n',
+    '{{price}}',
+  );
+  expect(Object.values(found.prompts)).toEqual(['2', 'n/a', '4']);
+  expect(found.skipped.first).toEqual([
+    expect.stringMatching(/line 2: a row of units$/),
+    expect.stringMatching(/line 6: a row of totals$/),
+  ]);
+});
+
 test('cells under no name are listed', async () => {
   const { skipped } = await table('name,review,\nAda,Good, cheap\n');
   expect(skipped.first).toEqual([expect.stringMatching(/line 2: cells beyond the last named/)]);

@@ -1,5 +1,5 @@
 import { formatOf } from '../../documents/formats';
-import { pacer } from '../pace';
+import { dataRows } from './data-rows';
 import { delimitedGrids } from './delimited';
 import type { Grid, Header } from './grid';
 import { note, noteError, type Input, type InputItem, type Reading, type SourceOf } from './input';
@@ -22,7 +22,7 @@ interface Located {
 
 export async function readTable(source: SourceOf<'table'>, reading: Reading): Promise<Input> {
   const { path } = source;
-  const { skipped, errors, signal, asFirstRelease } = reading;
+  const { skipped, errors, asFirstRelease } = reading;
   const locate = formatOf(path) === 'workbook' ? locateInWorkbook : locateInText;
   const { header, template } = await locate(source, reading);
   const fields = templateFields(template);
@@ -31,27 +31,19 @@ export async function readTable(source: SourceOf<'table'>, reading: Reading): Pr
   const fill = compileTemplate(template, header.names);
   const width = extent(header.names);
   const columns = header.names.slice(0, width);
-  const repeatsHeader = (cells: string[]): boolean =>
-    !asFirstRelease && width > 1 && columns.every((name, column) => cells[column] === name);
 
   async function* items(): AsyncGenerator<InputItem> {
-    const pace = pacer(signal);
-    let index = 0;
     let count = 0;
-    for await (const { origin, cells: given } of header.grid.rows(header)) {
-      await pace();
-      const below = index++ - header.index;
-      if (below === 0 || extent(given) === 0) continue;
-      if (below < 0) note(skipped, `${origin}: above the header`);
-      else if (repeatsHeader(given)) note(skipped, `${origin}: the header again`);
-      else if (misfits(given, header, used)) noteError(errors, misfit(origin, given, width));
-      else {
-        if (extent(given) > width) note(skipped, `${origin}: cells beyond the last named column`);
-        const cells = columns.map((_, column) => given[column] ?? '');
-        const empty = used.every((column) => !cells[column]);
-        const problem = empty ? `The row has nothing in ${braced(fields)}.` : undefined;
-        yield { customId: `row-${++count}`, origin, cells, prompt: fill(cells), problem };
+    for await (const { origin, cells: given } of dataRows(header, reading)) {
+      if (misfits(given, header, used)) {
+        noteError(errors, misfit(origin, given, width));
+        continue;
       }
+      if (extent(given) > width) note(skipped, `${origin}: cells beyond the last named column`);
+      const cells = columns.map((_, column) => given[column] ?? '');
+      const empty = used.every((column) => !cells[column]);
+      const problem = empty ? `The row has nothing in ${braced(fields)}.` : undefined;
+      yield { customId: `row-${++count}`, origin, cells, prompt: fill(cells), problem };
     }
   }
   return { columns, items: items() };
