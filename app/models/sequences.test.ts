@@ -18,7 +18,9 @@ import { World } from './testing/sequences/world';
 import { from } from './testing/service';
 
 // Each seed gives one sequence of things that a user, the disks and the power may do.
-const SEEDS = range(Number(process.env.TRIBUTARY_SEQUENCES ?? 6));
+// Between them the usual few meet other files, backups and missing drives.
+const { TRIBUTARY_SEQUENCES } = process.env;
+const SEEDS = TRIBUTARY_SEQUENCES ? range(Number(TRIBUTARY_SEQUENCES)) : [4, 21, 23, 250];
 
 vi.mock('../drives/mounts', () => ({ listMountPoints: vi.fn() }));
 vi.mock('node:fs/promises', async (real) =>
