@@ -7,6 +7,9 @@ const NIGHT_SECONDS = 8 * 3600;
 const JOBS = {
   '200 files': { requests: 200, promptTokens: 3000, outputTokens: 800, sharedTokens: 0 },
   '2,000 rows': { requests: 2000, promptTokens: 200, outputTokens: 50, sharedTokens: 0 },
+  'as labels': { requests: 2000, promptTokens: 200, outputTokens: 1, sharedTokens: 0 },
+  // A forced token, like a prompt's, is a row without a step. Here 15 of the 50 are forced.
+  'as fields': { requests: 2000, promptTokens: 215, outputTokens: 35, sharedTokens: 0 },
 };
 
 const hours = (seconds: number) => (seconds / 3600).toFixed(1);
@@ -19,7 +22,7 @@ for (const device of ['cpu', 'gpu'] as const) {
     console.log(projectChat(basis, { promptTokens: 512 }));
   });
 
-  test(`two jobs on the ${device}`, () => {
+  test(`jobs on the ${device}`, () => {
     const rows = Object.entries(JOBS).map(([job, workload]) => {
       const { width, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
       const night = projectJob(basis, { ...workload, secondsToDeadline: NIGHT_SECONDS });
