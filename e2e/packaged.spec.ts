@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { readXlsxObjects } from 'hucre/xlsx';
+import { pdfFile, wordFile } from '../app/documents/testing/files';
 import { filesOf, StandInHub } from '../app/download/testing/hub';
 import { STARTER_MODEL } from '../app/protocol/models';
 import { linkCommand } from '../main/command-link';
@@ -84,6 +85,17 @@ test('the packaged app gives a first answer, and so does its command line', asyn
     expect((await readXlsxObjects(readFileSync(out!))).data).toMatchObject([
       { ok: expect.any(Boolean) },
     ]);
+  });
+
+  await test.step('the document reader', async () => {
+    writeFileSync(join(scratch, 'a.pdf'), pdfFile(['发票'], { chinese: true }));
+    writeFileSync(join(scratch, 'b.docx'), wordFile(['Invoice']));
+    const input = [scratch, '--include', './*.{pdf,docx}', '--template', '{{content}}'];
+    const flags = ['--model', basename(STARTER_MODEL), '--out', join(scratch, 'a.md'), '--dry-run'];
+    const env = { ...process.env, TRIBUTARY_HOME: app.home };
+    const command = join(scratch, 'bin/tributary');
+    const { stdout } = await run(command, ['batch', ...input, ...flags], { env });
+    expect(stdout).toMatch(/\[Page 1\]\n发票\n--- .*b.docx\nInvoice/);
   });
 
   await test.step("one platform's addons, and the GPU's files if they were built", () => {
