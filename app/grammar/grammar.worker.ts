@@ -1,6 +1,7 @@
 import type { CompiledGrammar, GrammarCompiler } from '@mlc-ai/web-xgrammar';
 import { errorMessage } from '../protocol/messages';
 import { spellBytes } from '../text/byte-level';
+import { CountedStringMasks } from './counted-string';
 import { JsonSchema } from './json-schema';
 import { loadLibrary } from './library';
 import { isWritable, Matcher, type Lexicon } from './matcher';
@@ -20,7 +21,9 @@ export interface Place {
 const MAX_GRAMMARS = 8;
 
 /** One model runs at a time, so one vocabulary is kept. */
-let loaded: { vocabulary: string; lexicon: Lexicon; compiler: GrammarCompiler } | undefined;
+let loaded:
+  | { vocabulary: string; lexicon: Lexicon; compiler: GrammarCompiler; counted: CountedStringMasks }
+  | undefined;
 const grammars = new Map<string, CompiledGrammar>();
 const matchers = new Map<number, Matcher>();
 
@@ -34,10 +37,8 @@ async function load(vocabulary: string, lexicon: Lexicon): Promise<void> {
   disposeAll(matchers);
   disposeAll(grammars);
   loaded?.compiler.dispose();
-  const { tokens } = lexicon;
-  const spellings = tokens.map((token) =>
-    isWritable(token) ? spellBytes(Buffer.from(token, 'latin1')) : '',
-  );
+  const tokens = lexicon.tokens.map((token) => (isWritable(token) ? token : ''));
+  const spellings = tokens.map((token) => spellBytes(Buffer.from(token, 'latin1')));
   const end = tokens.length;
   const info = await TokenizerInfo.createTokenizerInfo(
     [...spellings, 'end'],
@@ -49,6 +50,7 @@ async function load(vocabulary: string, lexicon: Lexicon): Promise<void> {
   loaded = {
     vocabulary,
     lexicon,
+    counted: new CountedStringMasks(tokens),
     compiler: await GrammarCompiler.createGrammarCompiler(info, false),
   };
   info.dispose();
@@ -78,7 +80,8 @@ async function withMatcher<Result>(
     if (!matchers.has(answer)) {
       const { GrammarMatcher } = await loadLibrary();
       const library = await GrammarMatcher.createGrammarMatcher(await compiled(schema));
-      matchers.set(answer, new Matcher(library, loaded!.lexicon));
+      const counted = schema.includes('"maxLength"') ? loaded!.counted : undefined;
+      matchers.set(answer, new Matcher(library, loaded!.lexicon, counted));
     }
     return await use(matchers.get(answer)!);
   } catch (error) {

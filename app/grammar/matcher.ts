@@ -1,4 +1,5 @@
 import type { GrammarMatcher } from '@mlc-ai/web-xgrammar';
+import type { CountedStringMasks } from './counted-string';
 import { hasToken, setToken, tokensIn, type Continuation, type TokenSet } from './token-set';
 
 export interface Lexicon {
@@ -22,6 +23,7 @@ export class Matcher {
   constructor(
     private readonly library: GrammarMatcher,
     private readonly lexicon: Lexicon,
+    private readonly counted?: CountedStringMasks,
   ) {}
 
   /** Goes as far into `ids` as the grammar allows, and returns how far that is. */
@@ -40,7 +42,8 @@ export class Matcher {
     const { tokens, endIds } = this.lexicon;
     if (endIds.includes(ids.at(-1)!)) return { kind: 'complete' };
     if (this.follow(ids) < ids.length) throw new Error('its tokens so far break the schema');
-    const allowed = await this.library.getNextTokenBitmask();
+    const allowed =
+      this.counted?.maskFor(this.library) ?? (await this.library.getNextTokenBitmask());
     const mayEnd = hasToken(allowed, tokens.length);
     // The library also sets the spare bits of the last word.
     for (let id = tokens.length; id < allowed.length * 32; id++) setToken(allowed, id, false);
