@@ -10,6 +10,7 @@ import { openSource } from './inputs/source';
 import { checkJobBytes, checkRequestCount } from './limits';
 import { pacer } from './pace';
 import { completeRequest } from './request-body';
+import type { Reuse } from './storage/answers';
 import type { NewJob } from './storage/jobs';
 import type { JobRequest } from './storage/requests';
 import { countTokens, type JobModel } from './tokenize';
@@ -27,6 +28,12 @@ export interface CheckedJob {
   asFirstRelease: boolean;
   problems: Listing;
   tokensEstimated: boolean;
+}
+
+/** A checked job, with what it was made from and the answers that it need not compute. */
+export interface ReadyJob extends CheckedJob {
+  spec: JobSpec;
+  reusable: Reuse[];
 }
 
 const AS_FIRST_RELEASE =

@@ -1,5 +1,5 @@
 import type { Schedule } from '../protocol/batch';
-import type { CheckedJob } from './check';
+import type { CheckedJob, ReadyJob } from './check';
 import { importResults } from './exports/cluster';
 import { rewriteOutput } from './exports/output-file';
 import type { Dependencies } from './job-run';
@@ -19,15 +19,22 @@ export class Controls {
   }
 
   /** Goes on with an earlier job instead, if it has the same requests and the same output file. */
-  async create(checked: CheckedJob, trial: boolean, signal: AbortSignal): Promise<string> {
-    const { jobs } = this.store;
-    const { job } = checked;
+  async create(checked: ReadyJob, trial: boolean, signal: AbortSignal): Promise<string> {
+    const { jobs, specs, answers } = this.store;
+    const { job, spec } = checked;
     const rivals = job.output === null ? [] : jobs.writingTo(job.output);
-    const earlier = rivals.find(({ fingerprint }) => fingerprint === job.fingerprint);
+    // A fresh job's own command still continues it, until it is done.
+    const mayContinue = ({ id, state }: StoredJob): boolean =>
+      !spec.fresh || (state !== 'done' && specs.find(id)?.fresh === true);
+    const earlier = rivals.find(
+      (rival) => rival.fingerprint === job.fingerprint && mayContinue(rival),
+    );
     const id = earlier?.id ?? (await this.add(checked, signal));
     for (const rival of rivals) if (rival !== earlier) await this.supersede(rival);
-    await this.change(id, () => {
+    await this.change(id, async () => {
       jobs.configure(id, job);
+      specs.record(id, spec);
+      await answers.copyTo(id, job, checked.reusable);
       this.store.readings.record(id, checked);
       // The cause of a failure, such as too little memory, may be why it is run again.
       this.store.results.forgetFailures(id);

@@ -11,6 +11,7 @@ import { extendOutput, rewriteOutput } from './exports/output-file';
 import { engineJob, forecast, planned } from './forecast';
 import { pacer } from './pace';
 import { answered, invalidRequest, type Result } from './result';
+import { answerKey } from './reuse';
 import type { StoredJob } from './storage/jobs';
 import type { BatchStore } from './storage/store';
 import { tokenize, type JobModel } from './tokenize';
@@ -120,7 +121,7 @@ export class JobRun {
     position: number,
   ): Promise<void> {
     const { job, dependencies } = this;
-    const { requests, results, throughput } = dependencies.store;
+    const { answers, requests, results, throughput } = dependencies.store;
     const request = requests.get(job.id, position);
     const sampled = results.tokens(job.id, position);
     const { signal } = this.stopRequest;
@@ -146,7 +147,10 @@ export class JobRun {
       const body = responseBody(job.model, prepared, completion);
       const { device, trunk } =
         completion.stats ?? (await dependencies.engine.numericsFor(job.limits));
-      this.record(position, { ...answered(body, completion), device, trunk });
+      const result = { ...answered(body, completion), device, trunk };
+      this.record(position, result);
+      const conditions = { revision: model.info.revision, device, trunk, answer: job.answer };
+      if (result.status === 200) answers.add(job.id, position, answerKey(conditions, request));
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       this.record(position, invalidRequest(request.origin, error.message));

@@ -1,16 +1,17 @@
 import { sumBy } from '../base/numbers';
 import type { EngineService } from '../engine/service';
 import { TRIAL_REQUESTS, type JobPreview } from '../protocol/batch';
-import type { CheckedJob } from './check';
+import type { ReadyJob } from './check';
 import { forecast } from './forecast';
 import { excerptOf } from './inputs/input';
 import { promptText } from './request-body';
 
 const SHOWN_CHARACTERS = 4000;
 
-export async function previewJob(engine: EngineService, checked: CheckedJob): Promise<JobPreview> {
+export async function previewJob(engine: EngineService, checked: ReadyJob): Promise<JobPreview> {
   const { job, requests, problems, skipped, tokensEstimated } = checked;
-  const runnable = requests.filter(({ problem }) => problem === null);
+  const reused = new Set(checked.reusable.map(({ position }) => position));
+  const runnable = requests.filter(({ problem }, at) => problem === null && !reused.has(at));
   const totals = {
     requests: runnable.length,
     promptTokens: sumBy(runnable, (request) => request.promptTokens),
@@ -18,6 +19,7 @@ export async function previewJob(engine: EngineService, checked: CheckedJob): Pr
   };
   return {
     requests: requests.length,
+    reused: reused.size,
     prompts: runnable.slice(0, TRIAL_REQUESTS).map((request) => ({
       customId: request.customId,
       text: shorten(promptText(request)),

@@ -7,7 +7,7 @@ import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
 import { answerColumns } from './answer-columns';
 import { Browser } from './browse';
-import { checkJob, type CheckedJob } from './check';
+import { checkJob, type ReadyJob } from './check';
 import { Controls } from './controls';
 import { exportJob } from './exports/export';
 import { excerptOf } from './inputs/input';
@@ -15,6 +15,7 @@ import { inspectPath } from './inputs/source';
 import { JobQueue } from './job-queue';
 import type { Dependencies as JobDependencies } from './job-run';
 import { previewJob } from './preview';
+import { findReusable } from './reuse';
 import type { StoredJob } from './storage/jobs';
 import { openBatchStore } from './storage/store';
 
@@ -58,7 +59,8 @@ export function startBatch(
       cutOffAt: job.answer && failed > 0 ? store.results.cutOffAt(id) : null,
     };
     const stored = { id, name, model, schedule, requests, succeeded, failed };
-    return { ...stored, ...typed, createdAt, finishedAt, ...queue.statusOf(job) };
+    const reuse = { reused: store.answers.countReused(id), canRunAgain: store.specs.has(id) };
+    return { ...stored, ...typed, ...reuse, createdAt, finishedAt, ...queue.statusOf(job) };
   }
 
   function announce(id: string): void {
@@ -68,7 +70,7 @@ export function startBatch(
     if (job) context.emit('batch.changed', summarize(job));
   }
 
-  async function check(spec: JobSpec, signal: AbortSignal): Promise<CheckedJob> {
+  async function check(spec: JobSpec, signal: AbortSignal): Promise<ReadyJob> {
     // A job keeps its device and trunk whatever becomes of the settings.
     const settings = system.settings();
     const { device = settings.device, trunk = settings.trunk } = spec.limits;
@@ -76,7 +78,32 @@ export function startBatch(
     const begun = (spec.output ? store.jobs.writingTo(spec.output) : [])
       .filter(({ id }) => store.readings.isAsFirstRelease(id))
       .map(({ fingerprint }) => fingerprint);
-    return checkJob({ ...spec, limits }, await dependencies.openModel(spec.model), signal, begun);
+    const model = await dependencies.openModel(spec.model);
+    const checked = await checkJob({ ...spec, limits }, model, signal, begun);
+    const { revision } = model.info;
+    const conditions = {
+      ...(await engine.numericsFor(limits)),
+      revision,
+      answer: checked.job.answer,
+    };
+    const reusable = spec.fresh
+      ? []
+      : await findReusable(store, conditions, checked.requests, signal);
+    return { ...checked, spec: { ...spec, limits }, reusable };
+  }
+
+  async function start(ready: ReadyJob, trial: boolean, signal: AbortSignal): Promise<JobSummary> {
+    const id = await controls.create(ready, trial, signal);
+    announce(id);
+    return summarize(store.jobs.get(id));
+  }
+
+  /** The results file stays with the earlier job, and a deadline that has passed is dropped. */
+  function specToRunAgain({ id, name, schedule }: StoredJob): JobSpec {
+    const spec = store.specs.find(id);
+    if (!spec) throw new Error(`${name} was made by an earlier version. Make a new job instead.`);
+    const deadline = (schedule.deadline ?? 0) > Date.now() ? schedule.deadline : null;
+    return { ...spec, name, schedule: { ...schedule, deadline }, output: undefined, fresh: false };
   }
 
   function servedName(model: string): string | undefined {
@@ -91,10 +118,10 @@ export function startBatch(
       'batch.create': async ({ trial, ...spec }, { signal, report }) => {
         const checked = await check(spec, signal);
         report(await previewJob(engine, checked));
-        const id = await controls.create(checked, trial, signal);
-        announce(id);
-        return summarize(store.jobs.get(id));
+        return start(checked, trial, signal);
       },
+      'batch.runAgain': async ({ job }, { signal }) =>
+        start(await check(specToRunAgain(store.jobs.get(job)), signal), false, signal),
       'batch.list': () => store.jobs.list().map(summarize),
       'batch.follow': ({ job }, call) => follow(context, summarize(store.jobs.get(job)), call),
       'batch.pause': ({ job }) => controls.pause(job),

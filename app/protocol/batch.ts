@@ -123,7 +123,7 @@ const schedule = z.object({
 });
 export type Schedule = z.output<typeof schedule>;
 
-const jobSpec = z.object({
+export const jobSpec = z.object({
   model: z.string().min(1),
   source,
   settings: requestSettings.prefault({}),
@@ -135,6 +135,8 @@ const jobSpec = z.object({
     .default({}),
   /** Results are kept in this file. The same requests with the same file are the same job. */
   output: path.optional(),
+  /** Computes every answer, even one that an earlier job has. */
+  fresh: z.boolean().optional(),
 });
 export type JobSpec = z.output<typeof jobSpec>;
 export type JobSpecInput = z.input<typeof jobSpec>;
@@ -152,6 +154,8 @@ export function listedLines({ first, count }: Listing): string[] {
 
 export interface JobPreview {
   requests: number;
+  /** Those that are answered already. The tokens and the forecast are for the rest. */
+  reused: number;
   prompts: { customId: string; text: string }[];
   promptTokens: number;
   /** A large job's tokens are counted in a sample. */
@@ -193,6 +197,9 @@ export interface JobSummary {
   requests: number;
   succeeded: number;
   failed: number;
+  /** Of those that succeeded, the ones whose answers came from earlier jobs. */
+  reused: number;
+  canRunAgain: boolean;
   createdAt: number;
   finishedAt: number | null;
   /** While it runs. */
@@ -204,6 +211,11 @@ export function describeCounts(job: Pick<JobSummary, 'requests' | 'succeeded' | 
     count.toLocaleString('en'),
   );
   return `${succeeded} of ${requests} answered${job.failed > 0 ? `, ${failed} failed` : ''}`;
+}
+
+export function describeReuse({ requests, reused, problems }: JobPreview): string {
+  const toRun = requests - reused - problems.count;
+  return `${reused.toLocaleString('en')} reused, ${toRun.toLocaleString('en')} to run`;
 }
 
 export type RequestState = 'pending' | 'running' | 'succeeded' | 'failed';
@@ -272,6 +284,8 @@ export const batchCalls = {
     JobSummary,
     JobPreview
   >(),
+  /** Makes a new job from the same input as it is now, with the same settings. */
+  'batch.runAgain': call(job).returns<JobSummary>(),
   'batch.list': call(z.void()).returns<JobSummary[]>(),
   /** Reports each change, and resolves once the job has stopped or met a fault. */
   'batch.follow': call(job).returns<JobSummary, JobSummary>(),

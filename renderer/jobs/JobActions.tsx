@@ -7,6 +7,7 @@ import { ConfirmDialog } from '../shared/ConfirmDialog';
 import { useMenuCommand } from '../shared/menu-commands';
 import { attempt } from '../shared/toasts';
 import { RetryDialog } from './RetryDialog';
+import { showJob } from './route';
 import { ScheduleDialog } from './ScheduleDialog';
 import { exportJob, EXPORTS, importResults } from './transfers';
 
@@ -44,6 +45,8 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
   const stopped = job.state === 'paused' || job.state === 'cancelled';
   const over = job.state === 'done' || job.state === 'cancelled';
   const active = !stopped && !over;
+  const runAgain = async (): Promise<void> =>
+    showJob((await client.call('batch.runAgain', { job: job.id })).id);
   useMenuCommand('stop', () => act('pause'));
 
   return (
@@ -73,6 +76,12 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
           </IconButton>
         </DropdownMenu.Trigger>
         <DropdownMenu.Content align="end">
+          <DropdownMenu.Item
+            disabled={!over || !job.canRunAgain}
+            onSelect={() => attempt(runAgain())}
+          >
+            Run again
+          </DropdownMenu.Item>
           <DropdownMenu.Item disabled={over} onSelect={() => setDialog('schedule')}>
             Schedule…
           </DropdownMenu.Item>

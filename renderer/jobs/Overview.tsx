@@ -2,7 +2,7 @@ import { Flex, Grid, Progress, Text } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
 import { describeCounts, type JobSummary } from '../../app/protocol/batch';
 import { Figure } from '../shared/Figure';
-import { formatBytes, formatDuration } from '../shared/format';
+import { formatBytes, formatCount, formatDuration } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
 import { ForecastFigures } from './ForecastFigures';
 import { formatMoment } from './labels';
@@ -37,6 +37,7 @@ export function Overview({ job }: { job: JobSummary }): ReactElement {
         <StateBadge state={job.state} />
         <Text size="2" className="numeric" wrap="nowrap">
           {describeCounts(job)}
+          {job.reused > 0 && `, ${formatCount(job.reused)} reused`}
         </Text>
         <Text size="2" color={job.faulted ? 'red' : 'gray'} role={job.faulted ? 'alert' : 'status'}>
           {job.reason}

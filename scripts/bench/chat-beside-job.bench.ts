@@ -31,7 +31,7 @@ test('a chat beside a job', ({ scratch }) =>
     writeFileSync(path, lines.join('\n'));
     const client = await app.connect();
     const spec = { model: modelName(), source: { kind: 'openai', path }, limits: { memoryBytes } };
-    const { id: job } = await client.call('batch.create', spec);
+    const { id: job } = await client.call('batch.create', { ...spec, fresh: true });
     await report('Beside the job', async () => {
       await app.page.waitForTimeout(JOB_TURN_MS);
       expect(await client.call('batch.list')).toMatchObject([{ id: job, state: 'running' }]);

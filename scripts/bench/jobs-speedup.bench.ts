@@ -58,7 +58,7 @@ test('a job against its requests one by one', async ({ scratch }) => {
     return JSON.stringify({ custom_id: `${seed}`, method: 'POST', url: '/v1/completions', body });
   });
   writeFileSync(path, lines.join('\n'));
-  const spec = { model, source: { kind: 'openai', path }, limits } as const;
+  const spec = { model, source: { kind: 'openai', path }, limits, fresh: true } as const;
   const { projection } = (await client.call('batch.preview', spec)).forecast!;
   console.log(`Expected for the job: ${projection.seconds.toFixed(1)} s`);
   let job = '';

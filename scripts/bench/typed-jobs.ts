@@ -12,11 +12,13 @@ export async function startJobs(home?: string) {
 
   /** Runs a job, and resolves to its results. */
   async function run(spec: JobSpecInput) {
-    const { id: job, requests } = await client.call('batch.create', spec);
+    const { id: job, requests } = await client.call('batch.create', { ...spec, fresh: true });
     const { reason } = await client.call('batch.follow', { job });
     if (reason) throw new Error(reason);
     const results = await Promise.all(
-      Array.from({ length: requests }, (_, position) => client.call('batch.detail', { job, position })),
+      Array.from({ length: requests }, (_, position) =>
+        client.call('batch.detail', { job, position }),
+      ),
     );
     await client.call('batch.delete', { job });
     return results;

@@ -95,4 +95,21 @@ export const batchMigrations = [
   `
   ALTER TABLE batch_jobs ADD COLUMN answer TEXT NOT NULL DEFAULT 'null';
   `,
+  `
+  CREATE TABLE batch_answers (
+    job TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    reused INTEGER NOT NULL,
+    PRIMARY KEY (job, position),
+    FOREIGN KEY (job, position) REFERENCES batch_results ON DELETE CASCADE
+  );
+  CREATE INDEX batch_answers_by_key ON batch_answers (key);
+  CREATE INDEX batch_answers_reused ON batch_answers (job) WHERE reused;
+
+  CREATE TABLE batch_specs (
+    job TEXT PRIMARY KEY REFERENCES batch_jobs ON DELETE CASCADE,
+    spec TEXT NOT NULL
+  );
+  `,
 ];

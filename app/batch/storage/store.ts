@@ -1,19 +1,23 @@
 import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
 import type { UserFiles } from '../../base/user-files';
+import { AnswerIndex } from './answers';
 import { JobStore } from './jobs';
 import { ReadingStore } from './readings';
 import { RequestStore } from './requests';
 import { ResultStore } from './results';
 import { batchMigrations } from './schema';
+import { SpecStore } from './specs';
 import { Statements } from './statements';
 import { ThroughputStore } from './throughput';
 
 export interface BatchStore {
+  answers: AnswerIndex;
   jobs: JobStore;
   readings: ReadingStore;
   requests: RequestStore;
   results: ResultStore;
+  specs: SpecStore;
   throughput: ThroughputStore;
   userFiles: UserFiles;
 }
@@ -25,10 +29,12 @@ export function openBatchStore({ database, userFiles }: HostContext): BatchStore
   const results = new ResultStore(sql);
   jobs.removeHidden();
   return {
+    answers: new AnswerIndex(sql, results),
     jobs,
     readings: new ReadingStore(sql),
     requests: new RequestStore(sql, results),
     results,
+    specs: new SpecStore(sql),
     throughput: new ThroughputStore(sql),
     userFiles,
   };

@@ -40,6 +40,7 @@ export interface BatchOptions extends Partial<Numerics> {
   hours?: Schedule['hours'];
   mainsOnly?: boolean;
   name?: string;
+  fresh?: boolean;
   trial?: boolean;
   dryRun?: boolean;
 }
@@ -108,6 +109,7 @@ export async function jobSpec(
     model: options.model,
     name: options.name,
     output: options.out,
+    fresh: options.fresh,
     source: {
       kind,
       path,

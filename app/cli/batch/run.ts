@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import {
   describeCounts,
+  describeReuse,
   type Forecast,
   type JobPreview,
   type JobSummary,
@@ -36,6 +37,7 @@ function printPreview(preview: JobPreview): void {
   printNote(
     `Requests: ${count(requests)}. Tokens: ${tokensIn} in, at most ${count(maxOutputTokens)} out.`,
   );
+  if (preview.reused > 0) printNote(`${describeReuse(preview)}.`);
   if (!forecast) return;
   const { projection, readyByCheckpoint, checkpointAt } = forecast;
   printNote(
@@ -87,7 +89,7 @@ export function runBatch(input: string, options: BatchOptions): Promise<void> {
       { ...spec, trial },
       { signal, onProgress: printPreview },
     );
-    if (job.succeeded > 0) printNote(`Continuing with ${describeCounts(job)}.`);
+    if (job.succeeded > job.reused) printNote(`Continuing with ${describeCounts(job)}.`);
     const end = await followJob(session, job.id);
     if (end.state === 'paused' && !trial) throw new Error(`Paused with ${describeCounts(end)}.`);
     if (end.cutOffAt !== null) {

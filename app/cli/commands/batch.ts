@@ -64,6 +64,7 @@ export function addBatchCommands(program: Command): void {
     .option('--hours <HH:MM-HH:MM>', 'run only between these times', parseHours)
     .option('--mains-only', 'wait while the Mac is on battery')
     .option('--name <name>', "the job's name in the app")
+    .option('--fresh', 'compute every answer, even one that an earlier job has')
     .option('--trial', 'run only the first three requests')
     .option('--dry-run', 'check the input and print the first prompts and the expected finish')
     .action(runBatch);

@@ -2,6 +2,7 @@ import { Button, Callout, Flex, Grid, IconButton, Text } from '@radix-ui/themes'
 import { RotateCw, TriangleAlert } from 'lucide-react';
 import { useMemo, useState, type ReactElement } from 'react';
 import {
+  describeReuse,
   listedLines,
   TRIAL_REQUESTS,
   type JobPreview,
@@ -23,7 +24,12 @@ function Findings({ preview }: { preview: JobPreview }): ReactElement {
   return (
     <>
       <Grid columns="2" gap="3">
-        <Figure size="3" label="Requests" value={formatCount(requests)} />
+        <Figure
+          size="3"
+          label="Requests"
+          value={formatCount(requests)}
+          note={preview.reused > 0 ? describeReuse(preview) : undefined}
+        />
         <Figure
           size="3"
           label="Prompt tokens"
@@ -59,7 +65,7 @@ function StartButtons({
   preview?: JobPreview;
 }): ReactElement {
   const [starting, setStarting] = useState(false);
-  const disabled = starting || !preview?.forecast;
+  const disabled = starting || !(preview?.forecast || preview?.reused);
 
   async function start(trial: boolean): Promise<void> {
     const name = useDraft.getState().name.trim() || undefined;

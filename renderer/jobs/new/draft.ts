@@ -26,6 +26,7 @@ export interface Draft {
   exclude: string;
   partCharacters?: number;
   asSource: boolean;
+  fresh?: boolean;
   /** A number that is left out takes its default. */
   settings: Partial<RequestSettings>;
   schedule: Schedule;
@@ -86,6 +87,7 @@ export function specOf(draft: Draft, model: string): JobSpecInput | undefined {
     source: { kind, path, template, include, exclude, partCharacters, asSource, encoding, sheet },
     settings,
     schedule,
+    fresh: draft.fresh,
     limits: { device: draft.device },
   };
 }
