@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { checkAnswerForm } from '../completion/typed-answer';
 import type { AnswerForm } from '../protocol/answer-form';
+import type { AuditScope } from '../protocol/audit';
 import type { JobSpec, Listing, RequestSettings } from '../protocol/batch';
 import { errorMessage } from '../protocol/messages';
 import { withInstructions } from './answer-instructions';
@@ -34,6 +35,7 @@ export interface CheckedJob {
 export interface ReadyJob extends CheckedJob {
   spec: JobSpec;
   reusable: Reuse[];
+  audit: AuditScope | null;
 }
 
 const AS_FIRST_RELEASE =
@@ -128,8 +130,17 @@ export async function checkJob(
 }
 
 function toRequest(item: InputItem, settings: RequestSettings): JobRequest {
-  const { customId, origin, cells } = item;
-  const blank = { customId, origin, cells, url: '', body: '', promptTokens: 0, maxTokens: 0 };
+  const { customId, origin, cells, changedAt } = item;
+  const blank = {
+    customId,
+    origin,
+    cells,
+    changedAt,
+    url: '',
+    body: '',
+    promptTokens: 0,
+    maxTokens: 0,
+  };
   if (item.problem) return { ...blank, problem: item.problem };
   try {
     return { ...blank, ...completeRequest(item, settings), problem: null };

@@ -34,6 +34,7 @@ export class Controls {
     await this.change(id, async () => {
       jobs.configure(id, job);
       specs.record(id, spec);
+      if (checked.audit) this.store.audits.record(id, checked.audit);
       await answers.copyTo(id, job, checked.reusable);
       this.store.readings.record(id, checked);
       // The cause of a failure, such as too little memory, may be why it is run again.

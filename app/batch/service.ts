@@ -6,6 +6,8 @@ import type { CallContext } from '../protocol/contract';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
 import { answerColumns } from './answer-columns';
+import { auditReport } from './audit/report';
+import { auditScope, withAuditForm } from './audit/spec';
 import { Browser } from './browse';
 import { checkJob, type ReadyJob } from './check';
 import { Controls } from './controls';
@@ -54,6 +56,7 @@ export function startBatch(
   function summarize(job: StoredJob): JobSummary {
     const { id, name, model, schedule, requests, succeeded, failed, createdAt, finishedAt } = job;
     const typed = {
+      isAudit: store.audits.scope(id) !== undefined,
       answerKind: job.answer?.kind ?? null,
       answerColumns: answerColumns(job.answer).map(({ name }) => name),
       cutOffAt: job.answer && failed > 0 ? store.results.cutOffAt(id) : null,
@@ -70,7 +73,8 @@ export function startBatch(
     if (job) context.emit('batch.changed', summarize(job));
   }
 
-  async function check(spec: JobSpec, signal: AbortSignal): Promise<ReadyJob> {
+  async function check(given: JobSpec, signal: AbortSignal): Promise<ReadyJob> {
+    const spec = withAuditForm(given);
     // A job keeps its device and trunk whatever becomes of the settings.
     const settings = system.settings();
     const { device = settings.device, trunk = settings.trunk } = spec.limits;
@@ -89,7 +93,8 @@ export function startBatch(
     const reusable = spec.fresh
       ? []
       : await findReusable(store, conditions, checked.requests, signal);
-    return { ...checked, spec: { ...spec, limits }, reusable };
+    const audit = await auditScope(spec.source, checked.requests);
+    return { ...checked, spec: { ...spec, limits }, reusable, audit };
   }
 
   async function start(ready: ReadyJob, trial: boolean, signal: AbortSignal): Promise<JobSummary> {
@@ -137,6 +142,9 @@ export function startBatch(
       'batch.search': (query, { signal }) => browser.search(query, signal),
       'batch.rows': ({ job, positions }) => browser.rows(job, positions),
       'batch.detail': ({ job, position }) => browser.detail(job, position),
+      'batch.findings': ({ job }) => auditReport(store, store.jobs.get(job)),
+      'batch.dismiss': ({ job, finding, dismissed }) =>
+        store.audits.dismiss(store.jobs.get(job).id, finding, dismissed),
       'batch.skipped': ({ job }) => excerptOf(store.readings.skipped(job)),
       'batch.throughput': ({ job }) => store.throughput.series(job),
       'batch.export': ({ job: id, ...target }) => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { answerForm, type AnswerForm, type Cell } from './answer-form';
+import type { AuditReport } from './audit';
 import { call } from './contract';
 import type { JobProjection } from './engine';
 import { numerics, type Device, type Trunk } from './gpu';
@@ -13,8 +14,15 @@ export const MORNING = '07:00';
 
 /** Ready templates for a folder. The file comes last, so that all prompts share their opening. */
 export const folderTemplates = {
-  audit: {
+  findings: {
     title: 'Code audit',
+    text:
+      'Audit the code below for bugs and security flaws. Each line begins with its number. For each ' +
+      'finding give its file and line, what goes wrong, its severity and a fix, in a sentence or ' +
+      'two. Leave style alone. If you find nothing, give an empty list.\n\n{{content}}',
+  },
+  audit: {
+    title: 'Audit in prose',
     text:
       'Audit the code below for bugs and security flaws. For each finding give its severity, the ' +
       'function or statement, what goes wrong and a fix. Leave style alone. If you find nothing, ' +
@@ -67,6 +75,10 @@ const source = z.discriminatedUnion('kind', [
     exclude: globs,
     /** Reads only text files, and HTML with its markup. By default, so does the audit template. */
     asSource: z.boolean().optional(),
+    /** A code audit: numbered source in, typed findings out. */
+    findings: z.boolean().optional(),
+    /** A Git commit, branch or tag. Only files that differ from it are read. */
+    since: z.string().min(1).max(1000).optional(),
   }),
   inParts.extend({ kind: z.literal('document') }),
   file.extend({ kind: z.literal('table'), template: template.default('{{prompt}}'), sheet }),
@@ -200,6 +212,7 @@ export interface JobSummary {
   /** Of those that succeeded, the ones whose answers came from earlier jobs. */
   reused: number;
   canRunAgain: boolean;
+  isAudit: boolean;
   createdAt: number;
   finishedAt: number | null;
   /** While it runs. */
@@ -252,12 +265,13 @@ export interface ThroughputPoint {
   outputTokensPerSecond: number;
 }
 
-export const exportFormats = ['jsonl', 'csv', 'xlsx', 'markdown', 'cluster'] as const;
+export const exportFormats = ['jsonl', 'csv', 'xlsx', 'markdown', 'sarif', 'cluster'] as const;
 export type ExportFormat = (typeof exportFormats)[number];
 
 export function formatOfPath(path: string): ExportFormat {
   if (/\.csv$/i.test(path)) return 'csv';
   if (/\.xlsx$/i.test(path)) return 'xlsx';
+  if (/\.sarif$/i.test(path)) return 'sarif';
   return /\.(md|markdown)$/i.test(path) ? 'markdown' : 'jsonl';
 }
 
@@ -309,6 +323,11 @@ export const batchCalls = {
   'batch.detail': call(job.extend({ position })).returns<ResultDetail>(),
   /** What was left out of the job's input, each with its reason. */
   'batch.skipped': call(job).returns<Listing>(),
+  'batch.findings': call(job).returns<AuditReport>(),
+  /** Later audits of the folder inherit this. */
+  'batch.dismiss': call(
+    job.extend({ finding: z.string().max(100), dismissed: z.boolean() }),
+  ).returns(),
   'batch.throughput': call(job).returns<ThroughputPoint[]>(),
   /**
    * `cluster` writes the unfinished requests, naming `clusterModel` as their model. `keepsCopy`

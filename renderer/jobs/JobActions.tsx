@@ -24,15 +24,17 @@ function ExportMenu({ job }: { job: JobSummary }): ReactElement {
         </Button>
       </DropdownMenu.Trigger>
       <DropdownMenu.Content align="end">
-        {exportFormats.map((format) => (
-          <DropdownMenu.Item
-            key={format}
-            disabled={format === 'cluster' && job.succeeded === job.requests}
-            onSelect={() => attempt(exportJob(job, format))}
-          >
-            {EXPORTS[format].label}…
-          </DropdownMenu.Item>
-        ))}
+        {exportFormats
+          .filter((format) => format !== 'sarif' || job.isAudit)
+          .map((format) => (
+            <DropdownMenu.Item
+              key={format}
+              disabled={format === 'cluster' && job.succeeded === job.requests}
+              onSelect={() => attempt(exportJob(job, format))}
+            >
+              {EXPORTS[format].label}…
+            </DropdownMenu.Item>
+          ))}
       </DropdownMenu.Content>
     </DropdownMenu.Root>
   );

@@ -8,6 +8,7 @@ export const EXPORTS: Record<ExportFormat, { label: string; extension: string }>
   csv: { label: 'CSV table', extension: 'csv' },
   xlsx: { label: 'Excel workbook', extension: 'xlsx' },
   markdown: { label: 'Markdown report', extension: 'md' },
+  sarif: { label: 'SARIF findings', extension: 'sarif' },
   jsonl: { label: 'OpenAI Batch output', extension: 'jsonl' },
   cluster: { label: 'Unfinished requests, for vLLM', extension: 'jsonl' },
 };

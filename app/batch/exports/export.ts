@@ -3,6 +3,10 @@ import writeFileAtomic from 'write-file-atomic';
 import { TaskThread } from '../../base/task-thread';
 import type { Cell } from '../../protocol/answer-form';
 import { listedLines, type Exported, type ExportFormat } from '../../protocol/batch';
+import { markdownReport } from '../audit/markdown';
+import { auditReport } from '../audit/report';
+import { sarifLog } from '../audit/sarif';
+import { SARIF_REFUSAL } from '../audit/spec';
 import type { StoredJob } from '../storage/jobs';
 import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
@@ -39,7 +43,7 @@ const finished = (request: StoredRequest): boolean => request.status !== null;
 function layoutOf(
   job: StoredJob,
   skipped: string[],
-  { format, clusterModel }: ExportTarget & { format: Exclude<ExportFormat, 'xlsx'> },
+  { format, clusterModel }: ExportTarget & { format: Exclude<ExportFormat, 'xlsx' | 'sarif'> },
 ): Layout {
   switch (format) {
     case 'jsonl':
@@ -77,15 +81,26 @@ export async function exportJob(
   job: StoredJob,
   target: ExportTarget,
 ): Promise<Exported> {
-  const { path, format, keepsCopy } = target;
-  const skipped = listedLines(store.readings.skipped(job.id));
-  const requests = store.requests.all(job);
-  const { content, ...counts } = await (format === 'xlsx'
-    ? asWorkbook(requests, tableOf(job, skipped))
-    : asText(requests, layoutOf(job, skipped, { ...target, format })));
+  const { path, keepsCopy } = target;
+  const { content, ...counts } = await render(store, job, target);
   const write = (): Promise<void> => replaceFile(path, content);
   await (keepsCopy ? store.userFiles.replace(path, write, job.id) : write());
   return counts;
+}
+
+async function render(store: BatchStore, job: StoredJob, target: ExportTarget): Promise<Written> {
+  const { format } = target;
+  const skipped = listedLines(store.readings.skipped(job.id));
+  if (store.audits.scope(job.id) && (format === 'sarif' || format === 'markdown')) {
+    const write = format === 'sarif' ? sarifLog : markdownReport;
+    const content = Buffer.from(write(job, await auditReport(store, job), skipped));
+    return { content, requests: job.succeeded + job.failed, leftOut: 0 };
+  }
+  if (format === 'sarif') throw new Error(SARIF_REFUSAL);
+  const requests = store.requests.all(job);
+  return format === 'xlsx'
+    ? asWorkbook(requests, tableOf(job, skipped))
+    : asText(requests, layoutOf(job, skipped, { ...target, format }));
 }
 
 async function asText(

@@ -13,10 +13,7 @@ const MAX_NESTING = 50;
 
 export function reportHeader(job: StoredJob, skipped: string[]): string {
   const blocks = [heading(1, job.name), paragraph(`${describeCounts(job)}. Model: ${job.model}.`)];
-  if (skipped.length > 0) {
-    const items = skipped.map((line) => `- ${paragraph(line.replace(/\s+/g, ' '))}`);
-    blocks.push(paragraph('Skipped:'), items.join(''));
-  }
+  if (skipped.length > 0) blocks.push(paragraph('Skipped:'), bulletList(skipped));
   return blocks.join('\n');
 }
 
@@ -39,11 +36,15 @@ function answerBlock(answer: string, form: AnswerForm | null): string {
     : toMarkdown({ type: 'code', lang: 'json', value: answer });
 }
 
-function heading(depth: 1 | 2, value: string): string {
+export function bulletList(lines: string[]): string {
+  return lines.map((line) => `- ${paragraph(line.replace(/\s+/g, ' '))}`).join('');
+}
+
+export function heading(depth: 1 | 2, value: string): string {
   return toMarkdown({ type: 'heading', depth, children: [{ type: 'text', value }] });
 }
 
-function paragraph(value: string): string {
+export function paragraph(value: string): string {
   return toMarkdown({ type: 'paragraph', children: [{ type: 'text', value }] });
 }
 

@@ -10,6 +10,7 @@ import { startsAsBinary } from '../../documents/plain-text';
 import { readDocumentFile } from '../../documents/read';
 import { readsAsSource } from '../../protocol/batch';
 import { checkJobBytes, checkRequestCount } from '../limits';
+import { changedSince } from './git';
 import { note, type Input, type InputItem, type Reading, type SourceOf } from './input';
 import { partsOf } from './parts';
 import { compileTemplate } from './template';
@@ -18,30 +19,47 @@ import { naming } from './text-file';
 type FolderSource = SourceOf<'folder'>;
 type Itemize = (name: string, file: string, document: Document) => InputItem[];
 
-const COLUMNS = ['path', 'lines'];
+interface OpenFile {
+  name: string;
+  document: Document;
+}
+
+export const COLUMNS = ['path', 'lines'];
 export const FOLDER_FIELDS = [...COLUMNS, 'content'];
 
-/** `output` is left out, so that a job whose results go into its own folder stays the same job. */
 export async function readFolder(
   source: FolderSource,
   output: string | undefined,
   reading: Reading,
 ): Promise<Input> {
-  const { skipped, signal, asFirstRelease = false } = reading;
   const itemize = itemizer(source, reading);
-  const asSource = asFirstRelease || readsAsSource(source);
-  const options = { encoding: source.encoding, asSource, signal };
-  const matches = (await listFiles(source)).filter(
-    (name) => !output || !isFileOrKeptCopy(join(source.path, name), output),
-  );
-  const { kept, others } = await sortOut(source.path, matches, asSource);
+  const names = await keepChanged(source, await listFiles(source, output));
+  const files = await openFiles(source, names, reading);
 
   async function* items(): AsyncGenerator<InputItem> {
+    for await (const { name, document } of files) {
+      yield* itemize(name, join(source.path, name), document);
+    }
+  }
+  return { columns: COLUMNS, items: items() };
+}
+
+/** Reads the files one at a time, and notes those that it cannot as skipped. */
+export async function openFiles(
+  source: FolderSource,
+  names: string[],
+  { skipped, signal, asFirstRelease = false }: Reading,
+): Promise<AsyncIterable<OpenFile>> {
+  const asSource = asFirstRelease || readsAsSource(source);
+  const options = { encoding: source.encoding, asSource, signal };
+  const { kept, others } = await sortOut(source.path, names, asSource);
+
+  async function* files(): AsyncGenerator<OpenFile> {
     for (const name of kept) {
       const file = join(source.path, name);
       try {
         if (asFirstRelease) await requireUtf8(file);
-        yield* itemize(name, file, await readDocumentFile(file, options));
+        yield { name, document: await readDocumentFile(file, options) };
       } catch (error) {
         signal?.throwIfAborted();
         note(skipped, `${name}: ${reasonOf(error)}`);
@@ -50,7 +68,19 @@ export async function readFolder(
     // These come last, as a hundred pictures would hide the one scan.
     for (const line of others) note(skipped, line);
   }
-  return { columns: COLUMNS, items: items() };
+  return files();
+}
+
+/** All the names, unless the source asks only for what has changed. */
+export async function keepChanged(
+  { path, since }: FolderSource,
+  names: string[],
+): Promise<string[]> {
+  if (since === undefined) return names;
+  const changed = await changedSince(path, since);
+  const kept = names.filter((name) => changed.has(name.normalize()));
+  if (kept.length === 0) throw new Error(`No matching file in ${path} has changed since ${since}.`);
+  return kept;
 }
 
 export async function readOneDocument(
@@ -79,7 +109,11 @@ function itemizer(source: SourceOf<'folder' | 'document'>, { skipped }: Reading)
   };
 }
 
-async function listFiles({ path, include, exclude }: FolderSource): Promise<string[]> {
+/** `output` is left out, so that a job whose results go into its own folder stays the same job. */
+export async function listFiles(
+  { path, include, exclude }: FolderSource,
+  output: string | undefined,
+): Promise<string[]> {
   const entries = await globby(include.length > 0 ? include.map(atAnyDepth) : '**', {
     cwd: path,
     ignore: exclude.map(atAnyDepth),
@@ -93,6 +127,7 @@ async function listFiles({ path, include, exclude }: FolderSource): Promise<stri
   return entries
     .filter(({ dirent }) => !dirent.isDirectory())
     .map((entry) => entry.path)
+    .filter((name) => !output || !isFileOrKeptCopy(join(path, name), output))
     .sort();
 }
 

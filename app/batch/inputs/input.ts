@@ -11,6 +11,7 @@ export type InputItem = {
   cells: string[];
   /** Why this request cannot run. The others still do. */
   problem?: string;
+  changedAt?: number;
 } & ({ prompt: string } | { url: unknown; body: unknown });
 
 export interface Input {

@@ -3,6 +3,7 @@ import { extname } from 'node:path';
 import { Unreadable } from '../../documents/document';
 import { conversionAdvice, formatOf } from '../../documents/formats';
 import type { Inspection, JobSpec, SourceKind } from '../../protocol/batch';
+import { readAudit } from '../audit/input';
 import { delimitedGrids } from './delimited';
 import { FOLDER_FIELDS, readFolder, readOneDocument } from './folder';
 import type { Input, Reading, SourceOf } from './input';
@@ -60,7 +61,7 @@ export async function openSource(
   }
   switch (source.kind) {
     case 'folder':
-      return readFolder(source, output, reading);
+      return (source.findings ? readAudit : readFolder)(source, output, reading);
     case 'document':
       return readOneDocument(source, reading);
     case 'table':

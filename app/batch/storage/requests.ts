@@ -18,6 +18,8 @@ export interface JobRequest {
   /** For planning: an estimate in a large job. */
   promptTokens: number;
   maxTokens: number;
+  /** In an audit, when its files last changed. */
+  changedAt?: number;
 }
 
 export interface StoredRequest extends JobRequest {
@@ -88,15 +90,15 @@ export class RequestStore {
     }
   }
 
-  /** In the order to run them: those begun, then with a deadline the shortest. */
+  /** In the order to run them: those begun, then with a deadline the last changed and the shortest. */
   pending({ id, trial, schedule }: StoredJob): number[] {
     const rows = this.sql.all<{ position: number }>(
       `SELECT position FROM (
-         SELECT position, status, prompt_tokens + max_tokens AS size FROM ${JOINED}
+         SELECT position, status, changed_at, prompt_tokens + max_tokens AS size FROM ${JOINED}
          WHERE job = ?1 AND problem IS NULL ORDER BY position LIMIT ?2)
        WHERE status IS NULL
        ORDER BY position NOT IN (SELECT position FROM batch_tokens WHERE job = ?1 AND place = 0),
-         size * ?3, position`,
+         changed_at * ?3 DESC, size * ?3, position`,
       id,
       trial ? TRIAL_REQUESTS : -1,
       Number(schedule.deadline !== null),
@@ -135,7 +137,7 @@ export class RequestStore {
 
   private insert(job: string, position: number, request: JobRequest): void {
     this.sql.run(
-      'INSERT INTO batch_requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT INTO batch_requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       job,
       position,
       request.promptTokens,
@@ -146,6 +148,7 @@ export class RequestStore {
       request.url,
       JSON.stringify(request.cells),
       request.body,
+      request.changedAt ?? 0,
     );
     if (request.problem === null) return;
     this.results.record(job, position, invalidRequest(request.origin, request.problem));

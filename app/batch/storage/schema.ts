@@ -112,4 +112,21 @@ export const batchMigrations = [
     spec TEXT NOT NULL
   );
   `,
+  `
+  ALTER TABLE batch_requests ADD COLUMN changed_at INTEGER NOT NULL DEFAULT 0;
+
+  CREATE TABLE batch_audits (
+    job TEXT PRIMARY KEY REFERENCES batch_jobs ON DELETE CASCADE,
+    folder TEXT NOT NULL,
+    head TEXT,
+    uncommitted INTEGER NOT NULL,
+    since TEXT
+  );
+
+  CREATE TABLE batch_dismissals (
+    job TEXT NOT NULL REFERENCES batch_jobs ON DELETE CASCADE,
+    finding TEXT NOT NULL,
+    PRIMARY KEY (job, finding)
+  ) WITHOUT ROWID;
+  `,
 ];

@@ -2,6 +2,7 @@ import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
 import type { UserFiles } from '../../base/user-files';
 import { AnswerIndex } from './answers';
+import { AuditStore } from './audits';
 import { JobStore } from './jobs';
 import { ReadingStore } from './readings';
 import { RequestStore } from './requests';
@@ -13,6 +14,7 @@ import { ThroughputStore } from './throughput';
 
 export interface BatchStore {
   answers: AnswerIndex;
+  audits: AuditStore;
   jobs: JobStore;
   readings: ReadingStore;
   requests: RequestStore;
@@ -30,6 +32,7 @@ export function openBatchStore({ database, userFiles }: HostContext): BatchStore
   jobs.removeHidden();
   return {
     answers: new AnswerIndex(sql, results),
+    audits: new AuditStore(sql),
     jobs,
     readings: new ReadingStore(sql),
     requests: new RequestStore(sql, results),

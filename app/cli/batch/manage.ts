@@ -80,7 +80,7 @@ export function addJobsCommands(program: Command): void {
     .action((job: string, options: RetryOptions) => start('retry', job, options));
 
   const format = new Option('--format <format>', 'cluster: the unfinished requests, for vLLM');
-  onJob('export', "write a job's results: JSONL, or by the file's name .csv, .xlsx or .md")
+  onJob('export', "write a job's results: JSONL, or by the file's name .csv, .xlsx, .md or .sarif")
     .argument('<file>', 'the file to write', parsePath)
     .addOption(format.choices(exportFormats))
     .option('--cluster-model <name>', 'the model as the cluster names it')

@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { readInputFile } from '../../batch/inputs/text-file';
 import { TYPED_FILE_TEMPLATE } from '../../protocol/answer-form';
+import { AUDIT_MAX_TOKENS } from '../../protocol/audit';
 import {
   clockTime,
   encodingLabel,
@@ -26,6 +27,7 @@ export interface BatchOptions extends Partial<Numerics> {
   exclude?: string[];
   split?: number;
   asSource?: boolean;
+  since?: string;
   encoding?: string;
   sheet?: string;
   system?: string;
@@ -76,8 +78,13 @@ function refuseMisfits({ kind, sheets }: Inspection, options: BatchOptions): voi
   const partOption = kind !== 'folder' && kind !== 'document' && given(['preset', 'split']);
   if (partOption) throw new Error(`--${partOption} applies only to a folder or a document.`);
   if (!sheets && given(['sheet'])) throw new Error('--sheet applies only to a workbook.');
-  const folderOption = kind !== 'folder' && given(['include', 'exclude', 'asSource']);
+  const folderOption = kind !== 'folder' && given(['include', 'exclude', 'asSource', 'since']);
   if (folderOption) throw new Error(`--${folderOption} applies only to a folder.`);
+  if (options.preset === 'findings') {
+    if (kind !== 'folder') throw new Error('--preset findings applies only to a folder.');
+    const formOption = given(['labels', 'schema']);
+    if (formOption) throw new Error(`--${formOption} does not apply to --preset findings.`);
+  }
   const promptOption = kind === 'openai' && given(['template', 'templateFile', 'system']);
   if (promptOption) throw new Error(`--${promptOption} does not apply to OpenAI Batch JSONL.`);
 }
@@ -102,6 +109,7 @@ export async function jobSpec(
   const { include, exclude, split, maxTokens, maxReasoningTokens, temperature, seed } = options;
   const { memory, threads, device, trunk, asSource, encoding, sheet } = options;
   const answer = await answerFormOf(options);
+  const findings = options.preset === 'findings';
   const overFiles = kind === 'folder' || kind === 'document';
   const template =
     (await templateOf(options)) ?? (answer && overFiles ? TYPED_FILE_TEMPLATE : undefined);
@@ -118,6 +126,8 @@ export async function jobSpec(
       exclude,
       partCharacters: split,
       asSource,
+      findings,
+      since: options.since,
       encoding,
       sheet,
     },
@@ -127,7 +137,7 @@ export async function jobSpec(
       reasoningEffort:
         options.effort ?? (options.labels && !maxReasoningTokens ? 'none' : undefined),
       answer,
-      maxTokens,
+      maxTokens: maxTokens ?? (findings ? AUDIT_MAX_TOKENS : undefined),
       maxReasoningTokens,
       temperature,
       seed,

@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { describeFindings } from '../../protocol/audit';
 import {
   describeCounts,
   describeReuse,
@@ -97,6 +98,8 @@ export function runBatch(input: string, options: BatchOptions): Promise<void> {
         `Some answers were cut off. Try: tributary jobs retry ${job.id} --max-tokens ${2 * end.cutOffAt}`,
       );
     }
+    if (end.isAudit)
+      printNote(describeFindings(await client.call('batch.findings', { job: job.id })));
     printNote(`${describeCounts(end)}. The results are in ${options.out}`);
   });
 }

@@ -36,7 +36,7 @@ export function addBatchCommands(program: Command): void {
     .requiredOption('--model <name>', 'an installed model')
     .requiredOption(
       '--out <file>',
-      'the results: JSONL, or by its name .csv, .xlsx or .md',
+      'the results: JSONL, or by its name .csv, .xlsx, .md or .sarif',
       parsePath,
     )
     .option('--memory <size>', 'memory budget, such as 8GB', parseSize)
@@ -48,6 +48,7 @@ export function addBatchCommands(program: Command): void {
     .addOption(preset)
     .option('--include <glob>', 'only these files of a folder (repeatable)', collect)
     .option('--exclude <glob>', 'not these files (repeatable)', collect)
+    .option('--since <ref>', 'only files that differ from this Git commit, branch or tag')
     .option('--split <characters>', 'split longer files (default: 24000)', integerParser(100))
     .option('--as-source', 'read only text files, and HTML with its markup, as an audit does')
     .option('--encoding <label>', 'of text that is not UTF-8, such as windows-1252', parseEncoding)
@@ -55,7 +56,11 @@ export function addBatchCommands(program: Command): void {
     .option('--system <text>', 'a system prompt for each templated request')
     .addOption(labels)
     .option('--schema <file>', 'answer in JSON that satisfies this JSON Schema', parsePath)
-    .option('--max-tokens <count>', 'reasoning and answer (default: 1024)', integerParser(1))
+    .option(
+      '--max-tokens <count>',
+      'reasoning and answer (default: 1024; findings, 2048)',
+      integerParser(1),
+    )
     .addOption(effort.choices(reasoningEffort.options))
     .option('--max-reasoning-tokens <count>', 'then it answers (default: 256)', integerParser(0))
     .option('--temperature <t>', "default: the model's own", numberParser(0, 2))

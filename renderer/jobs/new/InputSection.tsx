@@ -4,7 +4,7 @@ import type { ReactElement } from 'react';
 import type { SourceKind } from '../../../app/protocol/batch';
 import { bridge } from '../../shared/bridge';
 import { attempt } from '../../shared/toasts';
-import { chooseInput, useDraft } from './draft';
+import { chooseInput, isAudit, useDraft } from './draft';
 import { Field, NumberField, Section } from './fields';
 import { ReadingField } from './ReadingField';
 
@@ -16,6 +16,8 @@ const KINDS: Record<SourceKind, string> = {
   lines: 'A request for each line.',
   openai: 'OpenAI Batch requests. The settings below fill in what a request leaves out.',
 };
+const AUDIT_HINT =
+  'Small files share a request. Lock files, licences, dependencies, generated and hidden files, and those in .gitignore are left out.';
 const HINT =
   'A folder of documents or code, a PDF or Word file, an Excel, CSV or TSV table, a text file with a prompt on each line, or OpenAI Batch JSONL. You can also drop it here.';
 
@@ -33,25 +35,31 @@ function SplitField(): ReactElement {
 
 function FolderFields(): ReactElement {
   const draft = useDraft();
-  const patterns = (key: 'include' | 'exclude', label: string, example: string): ReactElement => (
+  const patterns = (
+    key: 'include' | 'exclude' | 'since',
+    label: string,
+    example: string,
+  ): ReactElement => (
     <Field label={label}>
       <TextField.Root
         placeholder={example}
         spellCheck={false}
-        value={draft[key]}
+        value={draft[key] ?? ''}
         onChange={({ target }) => useDraft.setState({ [key]: target.value })}
       />
     </Field>
   );
   return (
-    <Grid columns="3" gap="3">
+    <Grid columns="2" gap="3">
       {patterns('include', 'Only these files', '*.py, docs')}
       {patterns('exclude', 'But not these', '*.lock, tests')}
+      {patterns('since', 'Only changed since (Git)', 'main, HEAD~2')}
       <SplitField />
       <Flex gridColumn="1 / -1" gap="2" align="center" asChild>
         <Text as="label" size="2">
           <Checkbox
-            checked={draft.asSource}
+            checked={draft.asSource || isAudit(draft)}
+            disabled={isAudit(draft)}
             onCheckedChange={(checked) => useDraft.setState({ asSource: checked === true })}
           />
           Read as source code: only text, and HTML with its markup
@@ -80,7 +88,7 @@ export function InputSection(): ReactElement {
           {input?.path}
         </Text>
         <Text as="p" size="1" color="gray">
-          {input ? KINDS[input.kind] : HINT}
+          {useDraft(isAudit) ? AUDIT_HINT : input ? KINDS[input.kind] : HINT}
         </Text>
       </div>
       {input?.kind === 'folder' && <FolderFields />}

@@ -11,7 +11,7 @@ import { attempt } from '../../shared/toasts';
 import { ScheduleFields } from '../ScheduleFields';
 import { answerOf, useAnswerDraft } from './answer-draft';
 import { AnswerSection } from './AnswerSection';
-import { chooseInput, specOf, useDraft } from './draft';
+import { chooseInput, isAudit, specOf, useDraft } from './draft';
 import { Field, Section } from './fields';
 import { InputSection } from './InputSection';
 import { Preview } from './Preview';
@@ -31,7 +31,8 @@ function Form({ models }: { models: string[] }): ReactElement {
   const draft = useDraft();
   const { input } = draft;
   const model = models.find((name) => name === draft.model) ?? models[0]!;
-  const { answer, problem } = answerOf(useAnswerDraft());
+  const answerDraft = useAnswerDraft();
+  const { answer, problem } = isAudit(draft) ? {} : answerOf(answerDraft);
   const spec = specOf({ ...draft, settings: { ...draft.settings, answer } }, model);
   return (
     <Grid

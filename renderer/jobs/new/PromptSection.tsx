@@ -1,9 +1,10 @@
 import { Button, Flex, SegmentedControl, Text, TextArea } from '@radix-ui/themes';
 import { useRef, type ReactElement } from 'react';
-import { folderTemplates, readsAsSource } from '../../../app/protocol/batch';
-import { useDraft, type Draft } from './draft';
+import { folderTemplates } from '../../../app/protocol/batch';
+import { chooseTemplate, useDraft, type Draft } from './draft';
 import { Section } from './fields';
 
+const { findings, audit, summary, index } = folderTemplates;
 const setTemplate = (template: string): void => useDraft.setState({ template });
 
 export function PromptSection({ input }: { input: NonNullable<Draft['input']> }): ReactElement {
@@ -24,11 +25,9 @@ export function PromptSection({ input }: { input: NonNullable<Draft['input']> })
           aria-label="Ready templates"
           size="1"
           value={template}
-          onValueChange={(template) =>
-            useDraft.setState({ template, asSource: readsAsSource({ template }) })
-          }
+          onValueChange={chooseTemplate}
         >
-          {Object.values(folderTemplates).map(({ title, text }) => (
+          {[input.kind === 'folder' ? findings : audit, summary, index].map(({ title, text }) => (
             <SegmentedControl.Item key={title} value={text}>
               {title}
             </SegmentedControl.Item>

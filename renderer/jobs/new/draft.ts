@@ -1,7 +1,9 @@
 import { create } from 'zustand';
+import { AUDIT_MAX_TOKENS } from '../../../app/protocol/audit';
 import {
   folderTemplates,
   PART_CHARACTERS,
+  readsAsSource,
   requestSettings,
   type Inspection,
   type JobSpecInput,
@@ -26,6 +28,8 @@ export interface Draft {
   exclude: string;
   partCharacters?: number;
   asSource: boolean;
+  findings?: boolean;
+  since?: string;
   fresh?: boolean;
   /** A number that is left out takes its default. */
   settings: Partial<RequestSettings>;
@@ -60,12 +64,33 @@ export async function chooseInput(
   if (!path) return;
   const found = await client.call('batch.inspect', { path, encoding, sheet });
   const { kind, fields } = found;
-  useDraft.setState(({ input }) => ({
+  useDraft.setState(({ input, findings }) => ({
     input: { ...found, path, encoding, sheet, chosenAt: Date.now() },
-    ...(String(input?.fields) !== String(fields) && {
+    ...((String(input?.fields) !== String(fields) || (findings && kind !== 'folder')) && {
       template: firstTemplate(kind, fields),
       asSource: false,
+      findings: false,
     }),
+  }));
+}
+
+export function isAudit({ input, findings }: Draft): boolean {
+  return input?.kind === 'folder' && findings === true;
+}
+
+/** A token limit that is still the last template's default becomes this one's. */
+export function chooseTemplate(template: string): void {
+  const findings = template === folderTemplates.findings.text;
+  const limitFor = (audit = false): number =>
+    audit ? AUDIT_MAX_TOKENS : DEFAULT_SETTINGS.maxTokens;
+  useDraft.setState(({ settings, findings: before }) => ({
+    template,
+    findings,
+    asSource: readsAsSource({ template }),
+    settings:
+      settings.maxTokens === limitFor(before)
+        ? { ...settings, maxTokens: limitFor(findings) }
+        : settings,
   }));
 }
 
@@ -84,7 +109,19 @@ export function specOf(draft: Draft, model: string): JobSpecInput | undefined {
   const [include, exclude] = [patterns(draft.include), patterns(draft.exclude)];
   return {
     model,
-    source: { kind, path, template, include, exclude, partCharacters, asSource, encoding, sheet },
+    source: {
+      kind,
+      path,
+      template,
+      include,
+      exclude,
+      partCharacters,
+      asSource,
+      encoding,
+      sheet,
+      findings: draft.findings,
+      since: draft.since?.trim() || undefined,
+    },
     settings,
     schedule,
     fresh: draft.fresh,

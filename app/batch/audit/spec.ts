@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { severities, type AuditScope } from '../../protocol/audit';
+import { formatOfPath, type JobSpec, type Source } from '../../protocol/batch';
+import { changedSince, currentCommit } from '../inputs/git';
+import type { SourceOf } from '../inputs/input';
+import type { JobRequest } from '../storage/requests';
+import { filesOf } from './input';
+
+/** The severity comes after the problem, so that the model judges what it has described. */
+export const auditAnswer = z.strictObject({
+  findings: z.array(
+    z.strictObject({
+      file: z.string(),
+      line: z.int().min(1).max(9_999_999),
+      problem: z.string(),
+      severity: z.enum(severities),
+      fix: z.string(),
+    }),
+  ),
+});
+
+export const SARIF_REFUSAL = 'Only a code audit (--preset findings) can be written as SARIF.';
+
+const isAudit = (source: Source): source is SourceOf<'folder'> =>
+  source.kind === 'folder' && source.findings === true;
+
+/** An audit reads source and answers with findings, whatever else its spec says. */
+export function withAuditForm(spec: JobSpec): JobSpec {
+  const { source, settings, output } = spec;
+  if (!isAudit(source)) {
+    if (output && formatOfPath(output) === 'sarif') throw new Error(SARIF_REFUSAL);
+    return spec;
+  }
+  const schema = { ...z.toJSONSchema(auditAnswer, { target: 'draft-7' }) };
+  delete schema.$schema;
+  return {
+    ...spec,
+    source: { ...source, asSource: true },
+    settings: { ...settings, answer: { kind: 'schema', schema } },
+  };
+}
+
+/** Null for any job but an audit. */
+export async function auditScope(
+  source: Source,
+  requests: JobRequest[],
+): Promise<AuditScope | null> {
+  if (!isAudit(source)) return null;
+  const commit = await currentCommit(source.path);
+  const changed = commit === null ? new Set() : await changedSince(source.path, commit);
+  const uncommitted = requests.flatMap(filesOf).some((name) => changed.has(name.normalize()));
+  return { folder: source.path, commit, uncommitted, since: source.since ?? null };
+}
