@@ -39,9 +39,9 @@ test('a job from a folder goes on after a restart, and exports its results', asy
   await button(page, 'New job').click();
   await app.answerPicker(makeProject(scratch));
   await button(page, 'Choose folder…').click();
-  await page.getByRole('radio', { name: 'Code audit' }).click();
+  await page.getByRole('radio', { name: 'Summaries' }).click();
   const preview = page.getByRole('region', { name: 'Preview' });
-  await expect(preview).toContainText('Audit the code below');
+  await expect(preview).toContainText('Summarise the text below');
   await expect(preview.getByRole('group', { name: 'Requests' })).toContainText('6');
   await expect(preview).toContainText('logo.png: binary');
   await expectAccessible(page);

@@ -35,7 +35,7 @@ export const folderTemplates = {
       'and decisions that matter.\n\nFile: {{path}}\n\n{{content}}',
   },
   index: {
-    title: 'Knowledge base index',
+    title: 'Index entries',
     text:
       'Write an index entry for the document below. Reply with exactly three lines:\n' +
       'Title: a short title\nSummary: two or three sentences\n' +

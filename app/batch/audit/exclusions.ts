@@ -1,12 +1,15 @@
-/** Each matches a path up to the end of the file or folder that is left out. */
-const RULES: [reason: string, pattern: RegExp][] = [
-  [
-    'dependencies',
-    /^(.*?\/)??(node_modules|bower_components|vendor|third[-_]?party|Pods|Carthage|venv|site-packages)(\/|$)/,
-  ],
-  ['generated', /^(.*?\/)??(dist|__pycache__|__snapshots__|__generated__|DerivedData)(\/|$)/],
+/** The pattern matches a path up to the end of the file or folder that is left out. */
+type Rule = [reason: string, pattern: RegExp];
+
+const anywhere = (reason: string, folders: string): Rule[] =>
+  folders.split(' ').map((folder) => [reason, new RegExp(`^(.*?/)??${folder}/`)]);
+
+const RULES: Rule[] = [
+  ...anywhere('dependencies', 'node_modules bower_components vendor third[-_]?party'),
+  ...anywhere('dependencies', 'Pods Carthage venv site-packages'),
+  ...anywhere('generated', 'dist __pycache__ __snapshots__ __generated__ DerivedData'),
   // Deeper down, these names are often a project's own source.
-  ['generated', /^(build|out|target|coverage)(\/|$)/],
+  ['generated', /^(build|out|target|coverage)\//],
   [
     'generated',
     /^.*(\.min\.(js|css)|\.(js|css)\.map|\.pb\.(go|cc|h|swift)|_pb2\.py|\.generated\.\w+)$/,
@@ -27,7 +30,9 @@ const HEAD = { characters: 1000, lines: 5 };
  * `include` that names such a file or folder lifts its rule.
  */
 export function excluder(include: string[]): (name: string) => string | undefined {
-  const rules = RULES.filter(([, pattern]) => !include.some((glob) => pattern.test(glob)));
+  const rules = RULES.filter(
+    ([, pattern]) => !include.some((glob) => pattern.test(glob) || pattern.test(`${glob}/`)),
+  );
   return (name) => {
     for (const [reason, pattern] of rules) {
       const [path] = pattern.exec(name) ?? [];

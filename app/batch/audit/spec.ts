@@ -47,7 +47,7 @@ export async function auditScope(
 ): Promise<AuditScope | null> {
   if (!isAudit(source)) return null;
   const commit = await currentCommit(source.path);
-  const changed = commit === null ? new Set() : await changedSince(source.path, commit);
-  const uncommitted = requests.flatMap(filesOf).some((name) => changed.has(name.normalize()));
+  const uncommitted =
+    commit !== null && requests.flatMap(filesOf).some(await changedSince(source.path, commit));
   return { folder: source.path, commit, uncommitted, since: source.since ?? null };
 }

@@ -140,7 +140,7 @@ test("leaves out the job's own output", async () => {
   expect(Object.keys(prompts)).toEqual(['a.txt']);
 });
 
-test.each(Object.values(folderTemplates))(
+test.each([folderTemplates.audit, folderTemplates.summary, folderTemplates.index])(
   'the ready template $title holds the file',
   async ({ text }) => {
     const { prompts } = await folder(folderWith({ 'a.c': 'int main;' }), { template: text });

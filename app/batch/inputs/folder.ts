@@ -77,8 +77,7 @@ export async function keepChanged(
   names: string[],
 ): Promise<string[]> {
   if (since === undefined) return names;
-  const changed = await changedSince(path, since);
-  const kept = names.filter((name) => changed.has(name.normalize()));
+  const kept = names.filter(await changedSince(path, since));
   if (kept.length === 0) throw new Error(`No matching file in ${path} has changed since ${since}.`);
   return kept;
 }

@@ -30,8 +30,11 @@ export async function currentCommit(folder: string): Promise<string | null> {
   return inRepository(folder) ? commitOf(folder, 'HEAD').catch(() => null) : null;
 }
 
-/** The folder's files that are not as in `ref`, whether or not the change is committed. */
-export async function changedSince(folder: string, ref: string): Promise<Set<string>> {
+/** Tells whether a file of the folder is not as in `ref`, whether or not that is committed. */
+export async function changedSince(
+  folder: string,
+  ref: string,
+): Promise<(name: string) => boolean> {
   const refusal = `Cannot tell what changed since ${ref}`;
   if (!inRepository(folder)) throw new Error(`${refusal}: ${folder} is not in a Git repository.`);
   const commit = await commitOf(folder, ref).catch((cause: Error & { stderr?: string }) => {
@@ -45,18 +48,22 @@ export async function changedSince(folder: string, ref: string): Promise<Set<str
     git(folder, 'diff', '--name-only', '--no-renames', '--relative', '-z', commit, '--'),
     git(folder, 'ls-files', '--others', '--exclude-standard', '-z'),
   ]);
-  return new Set(lists.join('').normalize().split('\0').filter(Boolean));
+  const changed = new Set(lists.join('').normalize().split(/\/?\0/));
+  // Git names a submodule or nested repository, and not the files in it.
+  const isChanged = (name: string): boolean =>
+    name !== '.' && (changed.has(name.normalize()) || isChanged(dirname(name)));
+  return isChanged;
 }
 
 /** When each file last changed. A checkout dates every file today, so commits are asked first. */
 export async function changeTimes(folder: string, names: string[]): Promise<Map<string, number>> {
   const commit = await currentCommit(folder);
-  const uncommitted = commit && (await changedSince(folder, commit));
+  const isUncommitted = commit && (await changedSince(folder, commit));
   const committed = commit ? await commitTimes(folder) : new Map<string, number>();
   const times = new Map<string, number>();
   for (const name of names) {
     const time =
-      uncommitted && !uncommitted.has(name.normalize())
+      isUncommitted && !isUncommitted(name)
         ? committed.get(name.normalize())
         : (await stat(join(folder, name)).catch(() => undefined))?.mtimeMs;
     times.set(name, Math.floor(time ?? 0));

@@ -95,7 +95,9 @@ export class RequestStore {
     const rows = this.sql.all<{ position: number }>(
       `SELECT position FROM (
          SELECT position, status, changed_at, prompt_tokens + max_tokens AS size FROM ${JOINED}
-         WHERE job = ?1 AND problem IS NULL ORDER BY position LIMIT ?2)
+         WHERE job = ?1 AND problem IS NULL
+           AND position NOT IN (SELECT position FROM batch_answers WHERE job = ?1 AND reused)
+         ORDER BY position LIMIT ?2)
        WHERE status IS NULL
        ORDER BY position NOT IN (SELECT position FROM batch_tokens WHERE job = ?1 AND place = 0),
          changed_at * ?3 DESC, size * ?3, position`,

@@ -16,14 +16,14 @@ export const tinySettings = (changes: Partial<ChatSettings> = {}): ChatSettings 
 
 export const message = (prompt: string) => ({ prompt, attachments: [] });
 
-export async function startWithTiny(contextLength?: number) {
+export async function startWithTiny(contextLength?: number, writeModel = writeTalkativeModel) {
   const host = await startTestHost();
   const drives = [scratchFolder(), scratchFolder()];
   await host.client.call('models.install', {
     name: 'tiny',
     source: {
       kind: 'folder',
-      folder: writeTalkativeModel(tinyCheckpoint, scratchFolder(), contextLength),
+      folder: writeModel(tinyCheckpoint, scratchFolder(), contextLength),
     },
     drives: drives.map((folder) => ({ folder, bytesPerSecond: 1e9 })),
   });

@@ -17,6 +17,24 @@ export function writeTalkativeModel(
   folder: string,
   contextLength?: number,
 ): string {
+  return copyWithZeroLogits(tinyCheckpoint, folder, contextLength, CONTROL_IDS);
+}
+
+/** Every logit is zero, so at temperature 0 it takes the first token that a grammar allows. */
+export function writeTerseModel(
+  tinyCheckpoint: string,
+  folder: string,
+  contextLength?: number,
+): string {
+  return copyWithZeroLogits(tinyCheckpoint, folder, contextLength, { first: 0 });
+}
+
+function copyWithZeroLogits(
+  tinyCheckpoint: string,
+  folder: string,
+  contextLength: number | undefined,
+  ids: { first: number; end?: number },
+): string {
   cpSync(tinyCheckpoint, folder, { recursive: true });
   if (contextLength) {
     const config = JSON.parse(readFileSync(join(folder, 'config.json'), 'utf8'));
@@ -31,7 +49,7 @@ export function writeTalkativeModel(
     data_offsets: [start, end],
   } = header[HEAD.tensor];
   const rowAt = (id: number) => dataStart + start + (id * (end - start)) / shape[0];
-  shard.fill(0, rowAt(CONTROL_IDS.first), rowAt(CONTROL_IDS.end));
+  shard.fill(0, rowAt(ids.first), rowAt(ids.end ?? shape[0]));
   writeFileSync(join(folder, HEAD.shard), shard);
   return folder;
 }

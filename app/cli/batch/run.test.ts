@@ -56,7 +56,7 @@ test(`after kill -9 at ${KILLS} points, each request has one result, as in an un
   const points = fc.sample(fc.noBias(fc.nat(1000)), { seed: 5, numRuns: KILLS });
   const seen = new Map<string, string>();
   for (const [round, point] of points.entries()) {
-    const { child, output, finished } = startCli(command(input, broken), { home });
+    const { child, output, finished } = startCli(command(input, broken, '--fresh'), { home });
     const due = total + (0.8 * total * (round + point / 1000)) / KILLS;
     const reached = () =>
       round % 5 ? tokensWritten(home) >= due : output.stderr.includes('Requests');
@@ -68,7 +68,7 @@ test(`after kill -9 at ${KILLS} points, each request has one result, as in an un
     for (const line of whole)
       if (!seen.has(JSON.parse(line).id)) seen.set(JSON.parse(line).id, line);
   }
-  expect((await runCli(command(input, broken), { home })).code).toBe(0);
+  expect((await runCli(command(input, broken, '--fresh'), { home })).code).toBe(0);
 
   expect(results(broken).map(content)).toEqual(results(unbroken).map(content));
   expect(results(broken).map((line) => line.custom_id)).toEqual(lines.map((l) => l.custom_id));

@@ -32,7 +32,7 @@ export function FindingTable({
       data={findings}
       fixedHeaderContent={() => (
         <tr>
-          <th style={{ width: 92 }}>Severity</th>
+          <th style={{ width: 68 }}>Severity</th>
           <th>Finding</th>
         </tr>
       )}
