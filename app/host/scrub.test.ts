@@ -69,7 +69,10 @@ it('a deleted job leaves only its upload, even after a kill in mid-delete', asyn
   });
   await until(client, finished, ({ state }) => state === 'done');
   await openai.batches.retrieve(finished);
-  const { id: paused } = await client.call('batch.create', specFor(lines, { name: 'Numbat' }));
+  const { id: paused } = await client.call(
+    'batch.create',
+    specFor(lines, { fresh: true, name: 'Numbat' }),
+  );
   await until(client, paused, ({ succeeded }) => succeeded > 0);
   await client.call('batch.pause', { job: paused });
   const traces = ['Quokka', 'Bilby', 'Wombat', 'Numbat', 'chat.completion', ...states(home)];
