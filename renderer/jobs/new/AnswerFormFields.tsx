@@ -2,7 +2,6 @@ import {
   Button,
   Checkbox,
   Flex,
-  Grid,
   IconButton,
   SegmentedControl,
   Select,
@@ -36,16 +35,11 @@ function FieldRow({ field, index }: { field: FieldDraft; index: number }): React
   const change = (changes: Partial<FieldDraft>): void =>
     changeFields((fields) => fields.with(index, { ...field, ...changes }));
   return (
-    <Grid
-      role="group"
-      aria-label={`Field ${index + 1}`}
-      columns="minmax(0, 1fr) 92px auto auto"
-      gap="2"
-      align="center"
-    >
+    <Flex role="group" aria-label={`Field ${index + 1}`} wrap="wrap" gap="2" align="center">
       <TextField.Root
         aria-label="Name"
         placeholder="Name"
+        style={{ flex: '1 1 140px' }}
         maxLength={200}
         autoFocus={index > 0 && field === NEW_FIELD}
         value={field.name}
@@ -55,7 +49,7 @@ function FieldRow({ field, index }: { field: FieldDraft; index: number }): React
         value={field.type}
         onValueChange={(type) => change({ type: type as FieldDraft['type'] })}
       >
-        <Select.Trigger aria-label="Type" />
+        <Select.Trigger aria-label="Type" style={{ width: 140 }} />
         <Select.Content>
           {Object.entries(FIELD_TYPES).map(([type, { label }]) => (
             <Select.Item key={type} value={type}>
@@ -83,7 +77,7 @@ function FieldRow({ field, index }: { field: FieldDraft; index: number }): React
       >
         <X size={14} />
       </IconButton>
-    </Grid>
+    </Flex>
   );
 }
 
@@ -106,7 +100,7 @@ export function AnswerFormFields(): ReactElement {
         <>
           <Field label="Labels, one to a line">
             <TextArea
-              rows={3}
+              rows={4}
               resize="vertical"
               value={labels}
               onChange={({ target }) => useAnswerDraft.setState({ labels: target.value })}

@@ -38,7 +38,7 @@ export function AnswerSection({
   return (
     <Section title="Answers">
       <AnswerFormFields />
-      <Grid columns="3" gap="3">
+      <Grid columns="repeat(auto-fit, minmax(max(120px, 30%), 1fr))" gap="3">
         <Field label="Model">
           <Select.Root value={model} onValueChange={(name) => useDraft.setState({ model: name })}>
             <Select.Trigger />
