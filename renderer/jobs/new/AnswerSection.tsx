@@ -1,10 +1,10 @@
-import { Grid, Select, Text, TextArea } from '@radix-ui/themes';
+import { Checkbox, Flex, Grid, Select, Text, TextArea } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
 import type { RequestSettings } from '../../../app/protocol/batch';
 import { reasoningEffort, type ReasoningEffort } from '../../../app/protocol/text';
 import { DEVICE_HELP, DeviceSelect } from '../../shared/DeviceSelect';
 import { AnswerFormFields } from './AnswerFormFields';
-import { DEFAULT_SETTINGS, useDraft } from './draft';
+import { DEFAULT_SETTINGS, isAudit, useDraft } from './draft';
 import { Field, NumberField, Section } from './fields';
 
 const EFFORTS: Record<ReasoningEffort, string> = {
@@ -25,7 +25,7 @@ export function AnswerSection({
   model: string;
   models: string[];
 }): ReactElement {
-  const { settings, input, device } = useDraft();
+  const { settings, input, device, fresh } = useDraft();
   const count = (key: 'maxTokens' | 'maxReasoningTokens' | 'seed', label: string): ReactElement => (
     <NumberField
       label={label}
@@ -37,7 +37,7 @@ export function AnswerSection({
   );
   return (
     <Section title="Answers">
-      <AnswerFormFields />
+      {!useDraft(isAudit) && <AnswerFormFields />}
       <Grid columns="repeat(auto-fit, minmax(max(120px, 30%), 1fr))" gap="3">
         <Field label="Model">
           <Select.Root value={model} onValueChange={(name) => useDraft.setState({ model: name })}>
@@ -97,6 +97,15 @@ export function AnswerSection({
           />
         </Field>
       )}
+      <Flex gap="2" align="center" asChild>
+        <Text as="label" size="2">
+          <Checkbox
+            checked={!fresh}
+            onCheckedChange={(reuse) => useDraft.setState({ fresh: !reuse })}
+          />
+          Reuse earlier answers to the same requests
+        </Text>
+      </Flex>
     </Section>
   );
 }
