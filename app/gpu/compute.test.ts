@@ -27,16 +27,22 @@ describe.skipIf(withoutGgml)('the engine on ggml', () => {
     expect(largestError).toBeLessThan(0.7);
   });
 
-  test.each(['p7', 'p70', 'p200'])("follows the reference in %s under Metal's rules", async (name) => {
-    useBackend(METAL);
-    const { layout } = await installTiny({ drives: 1 });
-    const { tokens, logits: reference, forcedRoutes } = tinyCase(join(fixtures, 'tiny'), name);
-    const { logits, gpu } = await logitsOf(layout, tokens, { device: 'everything', forcedRoutes });
-    expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
-    const { medianError, largestError } = compareLogits(logits, reference, tokens.length);
-    expect(medianError).toBeLessThan(0.019);
-    expect(largestError).toBeLessThan(0.063);
-  });
+  test.each(['p7', 'p70', 'p200'])(
+    "follows the reference in %s under Metal's rules",
+    async (name) => {
+      useBackend(METAL);
+      const { layout } = await installTiny({ drives: 1 });
+      const { tokens, logits: reference, forcedRoutes } = tinyCase(join(fixtures, 'tiny'), name);
+      const { logits, gpu } = await logitsOf(layout, tokens, {
+        device: 'everything',
+        forcedRoutes,
+      });
+      expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
+      const { medianError, largestError } = compareLogits(logits, reference, tokens.length);
+      expect(medianError).toBeLessThan(0.019);
+      expect(largestError).toBeLessThan(0.063);
+    },
+  );
 
   test.each(readdirSync(join(fixtures, 'decoders')).filter((name) => !name.includes('.')))(
     "takes a whole step of %s under Metal's rules",
