@@ -52,7 +52,7 @@ test('a job from a folder goes on after a restart, and exports its results', asy
   await page.getByLabel('Token limit in all').fill('60');
   await button(page, 'Try three first').click();
   await expect(status(page)).toContainText('Paused3 of 6 answered', { timeout: 60_000 });
-  await expect(rows(page).first()).toContainText('Answered');
+  await expect(rows(page).first()).toContainText(/Answered|Cut off/);
   const tried = await rows(page).first().innerText();
   await app.quit();
 
@@ -126,6 +126,8 @@ test('a job from a table names a bad line, waits for mains and ends with the win
   await expect(button(page, 'Start job')).toBeDisabled();
   await choose('Name;Town\nAda;Bath\nBo;Ely\n');
   await expect(page.getByRole('region', { name: 'Preview' })).toContainText('Name: Ada Town: Bath');
+  await page.getByLabel('Token limit in all').fill('0');
+  await expect(page.getByText('The token limit must be a whole number, 1 or more.')).toBeVisible();
   await page.getByLabel('Token limit in all').fill('5');
   await page.getByRole('checkbox', { name: 'Run only on mains power' }).check();
   await button(page, 'Start job').click();
@@ -142,6 +144,18 @@ test('a job from a table names a bad line, waits for mains and ends with the win
   await app.clickLastNotification();
   page = await app.findWindow();
   await expect(status(page)).toContainText('Done');
+  await expect(rows(page).first()).toContainText('Ada · BathCut off');
+  await expect(page.getByRole('group', { name: 'Model' })).toContainText('On the CPU');
+  await button(page, 'More actions').click();
+  await page.getByRole('menuitem', { name: 'Rename' }).click();
+  await page.getByRole('dialog').getByLabel('Name').fill('Towns');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('heading', { name: 'Towns', exact: true })).toBeVisible();
+  await page.setViewportSize({ width: 860, height: 560 });
+  await screenshots(page, 'small-job');
+  await page.getByText('Speed and writes').click();
+  await expect(page.getByRole('figure', { name: 'Throughput' })).toBeVisible();
+  await screenshots(page, 'small-job-speed');
 
   await button(page, 'More actions').click();
   await page.getByRole('menuitem', { name: 'Delete' }).click();
@@ -190,7 +204,7 @@ test('labels and fields, in the smallest window', async ({ app, scratch }) => {
   await page.getByLabel('Reasoning token cap').fill('2');
   await page.getByLabel('Token limit in all').fill('20');
   await button(page, 'Start job').click();
-  await expect(status(page)).toContainText('2 failed', { timeout: 60_000 });
+  await expect(status(page)).toContainText('Failed0 of 2 answered, 2 failed', { timeout: 60_000 });
   await expect(rows(page).first()).toContainText('cut off');
   await button(page, 'Retry failed').click();
   await page.getByRole('dialog').getByLabel('Token limit in all').fill('100');
@@ -199,7 +213,7 @@ test('labels and fields, in the smallest window', async ({ app, scratch }) => {
   await expect(status(page)).toContainText('2 of 2 answered', { timeout: 60_000 });
   await expect(rows(page).first()).toContainText(/Answered\d{4}-\d\d-\d\d(Yes|No)/);
   await screenshots(page, 'fields');
-  await button(page, 'row-1').click();
+  await button(page, 'Great').click();
   await expect(page.getByRole('region', { name: 'Answer' })).toContainText(/bought\d{4}-/);
   await screenshots(page, 'field-result');
   await button(page, 'Close').click();

@@ -54,7 +54,8 @@ export class Browser {
       const answerCells = row.answerCells.map((cell) =>
         typeof cell === 'string' ? excerpt(cell) : cell,
       );
-      return { ...row, prompt: excerpt(row.prompt), answer: excerpt(row.answer), answerCells };
+      const [prompt, answer] = [excerpt(row.prompt), excerpt(row.answer)];
+      return { ...row, inputCells: row.inputCells.map(excerpt), prompt, answer, answerCells };
     });
   }
 
@@ -73,11 +74,13 @@ export class Browser {
 
   private fullRow({ id: job, answer: form }: StoredJob, request: StoredRequest): ResultRow {
     const { position, customId } = request;
-    const { answer, error, outputTokens } = outcomeOf(request);
+    const { answer, error, outputTokens, finishReason } = outcomeOf(request);
     return {
       position,
       customId,
       state: this.queue.runs(job, position) ? 'running' : storedState(request),
+      cutOff: !form && finishReason === 'length',
+      inputCells: request.cells,
       prompt: promptText(request),
       answer: error || answer,
       answerCells: answerCells(form, answerColumns(form), request),

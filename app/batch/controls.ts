@@ -39,6 +39,7 @@ export class Controls {
       this.store.readings.record(id, checked);
       // The cause of a failure, such as too little memory, may be why it is run again.
       this.store.results.forgetFailures(id);
+      this.store.retries.release(id);
       this.enqueue(id, trial);
     });
     return id;
@@ -56,15 +57,25 @@ export class Controls {
   async resume(id: string): Promise<void> {
     const { state, trial } = this.store.jobs.get(id);
     if (state === 'done') return;
-    if (trial) return this.change(id, () => this.enqueue(id, false));
+    if (trial || this.store.retries.returnsTo(id)) {
+      return this.change(id, () => {
+        this.store.retries.release(id);
+        this.enqueue(id, false);
+      });
+    }
     this.enqueue(id, false);
     await this.queue.review();
     this.dependencies.changed(id);
   }
 
+  /** A job that was stopped runs only its failures, and is then stopped again. */
   retry(id: string, maxTokens?: number): Promise<void> {
     if (this.store.jobs.get(id).failed === 0) return Promise.resolve();
     return this.change(id, () => {
+      const { jobs, retries } = this.store;
+      const { state } = jobs.get(id);
+      const stopped = state === 'paused' || state === 'cancelled' ? state : retries.returnsTo(id);
+      if (stopped) retries.confineToFailures(id, stopped);
       if (maxTokens !== undefined) this.store.requests.raiseLimit(id, maxTokens);
       if (this.store.results.forgetFailures(id) === 0) {
         throw new Error('These requests are wrong in the input. Correct them and make a new job.');
@@ -80,6 +91,11 @@ export class Controls {
     if (schedule.deadline !== job.schedule.deadline) return this.change(id, store);
     store();
     await this.queue.review();
+    this.dependencies.changed(id);
+  }
+
+  rename(id: string, name: string): void {
+    this.store.jobs.rename(this.store.jobs.get(id).id, name);
     this.dependencies.changed(id);
   }
 

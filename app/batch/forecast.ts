@@ -2,7 +2,7 @@ import type { Job } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import { MORNING, nextClockTime, type Forecast } from '../protocol/batch';
 import { InvalidInput } from '../text/validation';
-import { finishTime, workingSeconds } from './schedule';
+import { workingSeconds, workStretches, type Stretch } from './schedule';
 import type { NewJob } from './storage/jobs';
 import type { Backlog } from './storage/requests';
 
@@ -10,7 +10,7 @@ type Planned = Pick<NewJob, 'model' | 'schedule' | 'limits' | 'sharedTokens'>;
 type Totals = Pick<Backlog, 'requests' | 'promptTokens' | 'outputTokens'>;
 
 /** What the engine plans its width and memory from. */
-export function engineJob(job: Planned, totals: Totals): Job {
+export function engineJob(job: Planned, totals: Totals, taken: Stretch[] = []): Job {
   const { requests } = totals;
   const { hours, deadline } = job.schedule;
   const promptTokens = Math.max(1, Math.round(totals.promptTokens / requests));
@@ -20,7 +20,7 @@ export function engineJob(job: Planned, totals: Totals): Job {
     sharedTokens: Math.min(job.sharedTokens, promptTokens - 1),
     outputTokens: Math.max(1, Math.round(totals.outputTokens / requests)),
     // Once a deadline has passed, the rest is wanted as soon as possible.
-    secondsToDeadline: workingSeconds(hours, Date.now(), deadline ?? 0) || undefined,
+    secondsToDeadline: workingSeconds(hours, Date.now(), deadline ?? 0, taken) || undefined,
   };
   return { model: job.model, limits: job.limits, workload };
 }
@@ -43,23 +43,33 @@ export async function planned<Plan>(job: Job, plan: (job: Job) => Promise<Plan>)
   }
 }
 
+/** `taken` is the time that the jobs ahead need. */
 export async function forecast(
   engine: EngineService,
   job: Planned,
   totals: Totals,
-): Promise<Forecast> {
+  taken: Stretch[],
+): Promise<{ forecast: Forecast; stretches: Stretch[] }> {
   const { hours, deadline } = job.schedule;
   const now = Date.now();
-  const projection = await planned(engineJob(job, totals), (plan) => engine.projectJob(plan));
-  const finishAt = finishTime(hours, now, projection.seconds);
-  if (deadline !== null && workingSeconds(hours, now, deadline) > 0) {
-    const readyByCheckpoint = projection.finishedByDeadline;
-    return { projection, finishAt, checkpointAt: deadline, readyByCheckpoint };
+  const projection = await planned(engineJob(job, totals, taken), (plan) =>
+    engine.projectJob(plan),
+  );
+  const stretches = workStretches(hours, now, projection.seconds, taken);
+  const times = { projection, startAt: stretches[0]!.start, finishAt: stretches.at(-1)!.end };
+  if (deadline !== null && deadline > now) {
+    const hasTime = workingSeconds(hours, now, deadline, taken) > 0;
+    const readyByCheckpoint = hasTime ? projection.finishedByDeadline : 0;
+    const pastDeadline = totals.requests - readyByCheckpoint;
+    return {
+      stretches,
+      forecast: { ...times, checkpointAt: deadline, readyByCheckpoint, pastDeadline },
+    };
   }
   const checkpointAt = nextClockTime(MORNING, now);
-  const share = workingSeconds(hours, now, checkpointAt) / projection.seconds;
+  const share = workingSeconds(hours, now, checkpointAt, taken) / projection.seconds;
   // Requests that start together end together, so results come a whole width at a time.
   const waves = Math.floor(share * Math.ceil(totals.requests / projection.width));
   const readyByCheckpoint = Math.min(totals.requests, waves * projection.width);
-  return { projection, finishAt, checkpointAt, readyByCheckpoint };
+  return { stretches, forecast: { ...times, checkpointAt, readyByCheckpoint, pastDeadline: 0 } };
 }

@@ -5,7 +5,8 @@ import { errorMessage } from '../protocol/messages';
 import type { Activity } from '../system/service';
 import { rewriteOutput } from './exports/output-file';
 import { JobRun, type Dependencies } from './job-run';
-import { endNotice, faultNotice } from './notices';
+import { endNotice, faultNotice, retryNotice } from './notices';
+import { QueueForecasts } from './queue-forecasts';
 import { scheduleHold } from './schedule';
 import type { StoredJob } from './storage/jobs';
 
@@ -14,6 +15,7 @@ const FAULT_RETRY_MS = 60_000;
 
 /** Runs one job at a time: the first in the queue that its schedule allows. */
 export class JobQueue {
+  readonly forecasts: QueueForecasts;
   private run: JobRun | undefined;
   private readonly mutex = new Mutex();
   private stopped = false;
@@ -29,6 +31,7 @@ export class JobQueue {
     private readonly context: HostContext,
     private readonly dependencies: Dependencies,
   ) {
+    this.forecasts = new QueueForecasts(dependencies);
     this.unsubscribe = [
       context.on('system.power', () => void this.review()),
       context.on('system.sleep', () => void this.review()),
@@ -78,7 +81,7 @@ export class JobQueue {
     if (fault) return { ...idle, state: 'waiting', reason: fault.message, faulted: true };
     const reason = run ? run.waitingFor : this.holdOf(job);
     const state = reason ? 'waiting' : run ? 'running' : 'queued';
-    return { ...idle, state, reason, forecast: run?.forecast ?? null };
+    return { ...idle, state, reason, forecast: this.forecasts.of(job.id) };
   }
 
   runs(id: string, position: number): boolean {
@@ -90,6 +93,7 @@ export class JobQueue {
     clearInterval(this.timer);
     for (const unsubscribe of this.unsubscribe) unsubscribe();
     await this.review();
+    await this.forecasts.idle();
   }
 
   private async reconcile(): Promise<void> {
@@ -101,6 +105,12 @@ export class JobQueue {
       this.dependencies.changed(next.id);
     }
     this.noteHolds();
+    this.forecasts.follow(this.queued().filter((job) => this.isForeseeable(job)));
+  }
+
+  /** Nobody knows when a fault will be mended or the Mac plugged in. */
+  private isForeseeable({ id, schedule }: StoredJob): boolean {
+    return !this.faults.has(id) && !(schedule.mainsOnly && this.dependencies.system.onBattery());
   }
 
   private queued(): StoredJob[] {
@@ -120,8 +130,10 @@ export class JobQueue {
     );
   }
 
-  private holdOf({ schedule }: StoredJob): string | null {
-    return scheduleHold(schedule, Date.now(), !this.dependencies.system.onBattery());
+  /** Someone is waiting to see a trial, so it does not keep to the hours. */
+  private holdOf({ schedule, trial }: StoredJob): string | null {
+    const hours = trial ? null : schedule.hours;
+    return scheduleHold({ ...schedule, hours }, Date.now(), !this.dependencies.system.onBattery());
   }
 
   /** A Mac that fell asleep would never reach a job's hours, so on mains it is kept awake. */
@@ -141,24 +153,30 @@ export class JobQueue {
   }
 
   private async endRun(): Promise<void> {
-    const { store, system, changed } = this.dependencies;
+    const { store, changed } = this.dependencies;
     const run = this.run!;
-    const { id, trial } = run.job;
+    const { id } = run.job;
     const wanted = ['queued', 'paused'].includes(store.jobs.find(id)?.state ?? '');
     const outcome = await run.stop(wanted ? 'save' : 'discard');
     this.run = undefined;
     try {
       if (store.jobs.find(id)) await rewriteOutput(store, id);
       if (outcome.fault !== undefined) this.noteFault(run.job, outcome.fault);
-      else if (outcome.complete && wanted) {
-        const { requests, succeeded, failed } = store.jobs.get(id);
-        store.jobs.setState(id, trial && succeeded + failed < requests ? 'paused' : 'done');
-        system.notify(endNotice(store.jobs.get(id)));
-      }
+      else if (outcome.complete && wanted) this.conclude(run.job);
     } catch (error) {
       this.noteFault(run.job, errorMessage(error));
     }
     changed(id);
+  }
+
+  private conclude({ id, trial }: StoredJob): void {
+    const { store, system } = this.dependencies;
+    const { requests, succeeded, failed } = store.jobs.get(id);
+    const hasMore = succeeded + failed < requests;
+    const earlierState = hasMore ? store.retries.returnsTo(id) : undefined;
+    store.jobs.setState(id, earlierState ?? (trial && hasMore ? 'paused' : 'done'));
+    store.retries.release(id);
+    system.notify((earlierState ? retryNotice : endNotice)(store.jobs.get(id)));
   }
 
   private noteFault(job: StoredJob, message: string): void {

@@ -2,13 +2,12 @@ import { responseBody } from '../completion/openai-response';
 import { completeAs } from '../completion/typed-answer';
 import type { Holdup, BackgroundWork } from '../engine/generation';
 import type { EngineService } from '../engine/service';
-import type { Forecast } from '../protocol/batch';
 import type { GenerationStatus } from '../protocol/engine';
 import { errorMessage } from '../protocol/messages';
 import type { Activity, SystemService } from '../system/service';
 import { InvalidInput } from '../text/validation';
 import { extendOutput, rewriteOutput } from './exports/output-file';
-import { engineJob, forecast, planned } from './forecast';
+import { engineJob, planned } from './forecast';
 import { pacer } from './pace';
 import { answered, invalidRequest, type Result } from './result';
 import { answerKey } from './reuse';
@@ -31,7 +30,6 @@ export interface RunOutcome {
   fault?: string;
 }
 
-const FORECAST_INTERVAL_MS = 30_000;
 const HOLDUP_INTERVAL_MS = 500;
 
 /** One stretch of work on a job, until it is complete, is stopped or meets a fault. */
@@ -41,12 +39,10 @@ export class JobRun {
   readonly outcome: Promise<RunOutcome>;
   ended = false;
   waitingFor: string | null = null;
-  forecast: Forecast | null = null;
   private readonly stopRequest = new AbortController();
   private readonly activity: Activity;
   private keepsStates = true;
   private fault: string | undefined;
-  private forecastAt = -Infinity;
   private left = Infinity;
 
   constructor(
@@ -112,7 +108,7 @@ export class JobRun {
       }
     };
     const workers = Math.min(pending.length, 2 * background.projection.width);
-    await Promise.all([this.updateForecast(), ...Array.from({ length: workers }, worker)]);
+    await Promise.all(Array.from({ length: workers }, worker));
   }
 
   private async runRequest(
@@ -184,7 +180,6 @@ export class JobRun {
   private noteProgress(): void {
     this.onProgress();
     this.dependencies.changed(this.job.id);
-    if (performance.now() - this.forecastAt > FORECAST_INTERVAL_MS) void this.updateForecast();
   }
 
   private noteAbort(): void {
@@ -194,20 +189,5 @@ export class JobRun {
   private fail(error: unknown): void {
     if (!this.stopRequest.signal.aborted) this.fault = errorMessage(error);
     this.stopRequest.abort();
-  }
-
-  /** Leaves out the prompts and tokens that the unfinished requests already have behind them. */
-  private async updateForecast(): Promise<void> {
-    const { job, dependencies } = this;
-    this.forecastAt = performance.now();
-    const backlog = dependencies.store.requests.backlog(job.id);
-    if (job.trial || backlog.requests === 0) return;
-    this.forecast = await forecast(dependencies.engine, job, {
-      requests: backlog.requests,
-      promptTokens: backlog.promptTokens - backlog.startedPromptTokens,
-      outputTokens: backlog.outputTokens - backlog.sampledTokens,
-    }).catch(() => null);
-    if (this.forecast) this.forecast.readyByCheckpoint += job.requests - backlog.requests;
-    dependencies.changed(job.id);
   }
 }

@@ -12,6 +12,11 @@ export function endNotice(job: StoredJob): Notice {
   return { title: `${job.name} is done`, body: `${describeCounts(job)}, in ${took}`, route };
 }
 
+export function retryNotice(job: StoredJob): Notice {
+  const route = { screen: 'jobs', id: job.id } as const;
+  return { title: `${job.name}: the retry is over`, body: describeCounts(job), route };
+}
+
 export function faultNotice({ id, name }: StoredJob, message: string): Notice {
   return { title: `${name} is held up`, body: message, route: { screen: 'jobs', id } };
 }

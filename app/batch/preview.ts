@@ -5,10 +5,15 @@ import type { ReadyJob } from './check';
 import { forecast } from './forecast';
 import { excerptOf } from './inputs/input';
 import { promptText } from './request-body';
+import type { Stretch } from './schedule';
 
 const SHOWN_CHARACTERS = 4000;
 
-export async function previewJob(engine: EngineService, checked: ReadyJob): Promise<JobPreview> {
+export async function previewJob(
+  engine: EngineService,
+  checked: ReadyJob,
+  taken: Stretch[],
+): Promise<JobPreview> {
   const { job, requests, problems, skipped, tokensEstimated } = checked;
   const reused = new Set(checked.reusable.map(({ position }) => position));
   const runnable = requests.filter(({ problem }, at) => problem === null && !reused.has(at));
@@ -29,7 +34,7 @@ export async function previewJob(engine: EngineService, checked: ReadyJob): Prom
     maxOutputTokens: totals.outputTokens,
     problems: excerptOf(problems),
     skipped: excerptOf(skipped),
-    forecast: runnable.length > 0 ? await forecast(engine, job, totals) : null,
+    forecast: runnable.length > 0 ? (await forecast(engine, job, totals, taken)).forecast : null,
   };
 }
 

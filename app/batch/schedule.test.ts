@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { finishTime, scheduleHold, workingSeconds } from './schedule';
+import { scheduleHold, workingSeconds, workStretches } from './schedule';
 
 const at = (day: number, hour: number, minute = 0) =>
   new Date(2026, 0, day, hour, minute).getTime();
 const night = { from: '22:00', to: '07:00' };
 const HOUR = 3600;
+const finishTime = (...work: Parameters<typeof workStretches>) => workStretches(...work).at(-1).end;
 
 test.each([
   [night, at(5, 21, 59), 'Waiting until 22:00'],
@@ -24,6 +25,18 @@ test('only working hours count toward a finish or a deadline', () => {
   expect(finishTime(null, at(5, 12), 10 * HOUR)).toBe(at(5, 22));
   expect(workingSeconds(night, at(5, 12), at(6, 12))).toBe(9 * HOUR);
   expect(workingSeconds(night, at(5, 12), at(5, 11))).toBe(0);
+});
+
+test('a job works in the time that those ahead of it leave', () => {
+  const taken = workStretches(night, at(5, 20), 10 * HOUR);
+  expect(workStretches(null, at(5, 20), 5 * HOUR, taken)).toEqual([
+    { start: at(5, 20), end: at(5, 22) },
+    { start: at(6, 7), end: at(6, 10) },
+  ]);
+  expect(workStretches(night, at(5, 20), HOUR, taken)).toEqual([
+    { start: at(6, 23), end: at(7, 0) },
+  ]);
+  expect(workingSeconds(null, at(5, 20), at(6, 8), taken)).toBe(3 * HOUR);
 });
 
 test('the work done by a finish time is the work that was asked for', () => {

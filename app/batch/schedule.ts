@@ -2,8 +2,13 @@ import { nextClockTime, type Schedule } from '../protocol/batch';
 
 type Hours = Schedule['hours'];
 
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
 /** The stretch of the set hours that `time` is in, or else the next one. */
-function nextStretch(hours: Hours, time: number): { start: number; end: number } {
+function nextStretch(hours: Hours, time: number): Stretch {
   if (!hours) return { start: time, end: Infinity };
   const start = nextClockTime(hours.from, time);
   const end = nextClockTime(hours.to, time);
@@ -17,24 +22,45 @@ export function scheduleHold(schedule: Schedule, time: number, onMains: boolean)
   return mainsOnly && !onMains ? 'Waiting for mains power' : null;
 }
 
-/** The seconds between two moments that fall within the set hours. */
-export function workingSeconds(hours: Hours, from: number, to: number): number {
-  let total = 0;
-  for (let time = from; time < to;) {
+/** The time from `from` on that is within the set hours and not taken by other jobs. */
+function* freeStretches(hours: Hours, from: number, taken: Stretch[]): Generator<Stretch> {
+  const busy = taken.toSorted((a, b) => a.start - b.start);
+  for (let time = from; time < Infinity;) {
     const { start, end } = nextStretch(hours, time);
-    total += Math.max(0, Math.min(end, to) - start);
-    time = end;
+    const next = busy.find((other) => other.end > start && other.start < end);
+    if (!next || next.start > start) yield { start, end: next?.start ?? end };
+    time = next?.end ?? end;
+  }
+}
+
+/** The seconds between two moments in which a job may work. */
+export function workingSeconds(
+  hours: Hours,
+  from: number,
+  to: number,
+  taken: Stretch[] = [],
+): number {
+  let total = 0;
+  for (const { start, end } of freeStretches(hours, from, taken)) {
+    if (start >= to) break;
+    total += Math.min(end, to) - start;
   }
   return total / 1000;
 }
 
-/** When that much work ends, if it starts at `from` and keeps to the set hours. */
-export function finishTime(hours: Hours, from: number, seconds: number): number {
+/** When that much work is done, if it may start at `from`. */
+export function workStretches(
+  hours: Hours,
+  from: number,
+  seconds: number,
+  taken: Stretch[] = [],
+): Stretch[] {
+  const stretches: Stretch[] = [];
   let left = seconds * 1000;
-  for (let time = from; ;) {
-    const { start, end } = nextStretch(hours, time);
-    if (left <= end - start) return start + left;
+  for (const { start, end } of freeStretches(hours, from, taken)) {
+    stretches.push({ start, end: Math.min(end, start + left) });
     left -= end - start;
-    time = end;
+    if (!(left > 0)) break;
   }
+  return stretches;
 }

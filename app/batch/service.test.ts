@@ -19,6 +19,12 @@ async function eachAlone(client: Client, requests: typeof lines) {
   return results;
 }
 
+function laterHours() {
+  const inHours = (hours: number) =>
+    new Date(Date.now() + hours * 3600_000).toTimeString().slice(0, 5);
+  return { from: inHours(2), to: inHours(3) };
+}
+
 async function hasTokens(client: Client, job: string) {
   const tokens = async () =>
     (await client.call('batch.rows', { job, positions: [0] }))[0].outputTokens;
@@ -88,14 +94,17 @@ test('bad requests fail alone, and a retry runs only those that could now succee
   expect(await summary(client, id)).toMatchObject({ state: 'waiting', succeeded: 1, failed: 1 });
 });
 
-test('a trial runs three requests, and resuming runs the rest', async () => {
+test('a trial runs three requests whatever the hours, and resuming runs the rest', async () => {
   const { client } = await startWithTiny();
-  const { id } = await client.call('batch.create', { ...specFor(lines.slice(1, 6)), trial: true });
+  const spec = specFor(lines.slice(1, 6), { schedule: { hours: laterHours() } });
+  const { id } = await client.call('batch.create', { ...spec, trial: true });
   expect(await client.call('batch.follow', { job: id })).toMatchObject({
     state: 'paused',
     succeeded: 3,
   });
   await client.call('batch.resume', { job: id });
+  expect((await summary(client, id)).state).toBe('waiting');
+  await client.call('batch.reschedule', { job: id, schedule: {} });
   expect(await done(client, id)).toMatchObject({ succeeded: 5 });
 });
 
@@ -159,9 +168,7 @@ test('a missing drive holds the job, fails no request, and the job goes on when 
 
 test('a job that waits for its hours or for mains lets the next one run', async () => {
   const { client } = await startWithTiny();
-  const inHours = (hours: number) =>
-    new Date(Date.now() + hours * 3600_000).toTimeString().slice(0, 5);
-  const hours = { from: inHours(2), to: inHours(3) };
+  const hours = laterHours();
   const create = async (schedule: object) =>
     (await client.call('batch.create', specFor([lines[1]], { schedule }))).id;
   await client.call('system.reportPower', { onBattery: true });
@@ -183,6 +190,45 @@ test('a job that waits for its hours or for mains lets the next one run', async 
   await client.call('batch.reschedule', { job: later, schedule: {} });
   await done(client, later);
 });
+
+test('a forecast starts after the jobs ahead, and counts what will miss the deadline', async () => {
+  const { client } = await startWithTiny();
+  const hours = laterHours();
+  const create = async (schedule: object) => {
+    const { id } = await client.call('batch.create', specFor(lines, { schedule }));
+    return (await until(client, id, ({ forecast }) => forecast !== null)).forecast;
+  };
+  const first = await create({ hours });
+  expect(new Date(first.startAt).toTimeString().slice(0, 5)).toBe(hours.from);
+  const schedule = { hours, deadline: first.finishAt };
+  const { forecast } = await client.call('batch.preview', specFor(lines, { schedule }));
+  const behind = { startAt: first.finishAt, readyByCheckpoint: 0, pastDeadline: lines.length };
+  expect(forecast).toMatchObject(behind);
+  expect(await create(schedule)).toMatchObject(behind);
+});
+
+test.each(['cancel', 'pause'] as const)(
+  'after %s, a retry runs only the failures',
+  async (verb) => {
+    const { client } = await startWithTiny();
+    const schema = { type: 'object', properties: { ok: { type: 'boolean' } }, required: ['ok'] };
+    const settings = { maxTokens: 1, reasoningEffort: 'none', answer: { kind: 'schema', schema } };
+    const source = { kind: 'lines', path: fileWith('in.txt', 'a\nb\nc\nd\ne\n') };
+    const spec = { model: 'tiny', source, settings, trial: true };
+    const { id: job } = await client.call('batch.create', spec);
+    expect(await client.call('batch.follow', { job })).toMatchObject({ failed: 3 });
+    await client.call(`batch.${verb}`, { job });
+    const { state } = await summary(client, job);
+    await client.call('batch.retry', { job, maxTokens: 2 });
+    expect(await client.call('batch.follow', { job })).toMatchObject({
+      state,
+      failed: 3,
+      cutOffAt: 2,
+    });
+    await client.call('batch.resume', { job });
+    expect(await done(client, job)).toMatchObject({ failed: 5 });
+  },
+);
 
 test('cancelling or deleting a running job starts the next in the queue', async () => {
   const { client } = await startWithTiny();

@@ -1,7 +1,7 @@
 import type { EngineService } from '../engine/service';
 import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
-import type { batchCalls, JobSpec, JobSummary } from '../protocol/batch';
+import type { batchCalls, JobPreview, JobSpec, JobSummary } from '../protocol/batch';
 import type { CallContext } from '../protocol/contract';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
@@ -97,6 +97,12 @@ export function startBatch(
     return { ...checked, spec: { ...spec, limits }, reusable, audit };
   }
 
+  /** A job with the same results file gives up its place, or hands it on. */
+  async function preview(ready: ReadyJob): Promise<JobPreview> {
+    const [rival] = ready.job.output === null ? [] : store.jobs.writingTo(ready.job.output);
+    return previewJob(engine, ready, await queue.forecasts.takenBefore(rival?.id));
+  }
+
   async function start(ready: ReadyJob, trial: boolean, signal: AbortSignal): Promise<JobSummary> {
     const id = await controls.create(ready, trial, signal);
     announce(id);
@@ -119,10 +125,10 @@ export function startBatch(
   return {
     handlers: {
       'batch.inspect': (input) => inspectPath(input),
-      'batch.preview': async (spec, { signal }) => previewJob(engine, await check(spec, signal)),
+      'batch.preview': async (spec, { signal }) => preview(await check(spec, signal)),
       'batch.create': async ({ trial, ...spec }, { signal, report }) => {
         const checked = await check(spec, signal);
-        report(await previewJob(engine, checked));
+        report(await preview(checked));
         return start(checked, trial, signal);
       },
       'batch.runAgain': async ({ job }, { signal }) =>
@@ -134,6 +140,7 @@ export function startBatch(
       'batch.cancel': ({ job }) => controls.cancel(job),
       'batch.retry': ({ job, maxTokens }) => controls.retry(job, maxTokens),
       'batch.reschedule': ({ job, schedule }) => controls.reschedule(job, schedule),
+      'batch.rename': ({ job, name }) => controls.rename(job, name),
       'batch.delete': async ({ job }) => {
         await controls.delete(job);
         context.emit('batch.deleted', { job });
@@ -146,6 +153,7 @@ export function startBatch(
       'batch.dismiss': ({ job, finding, dismissed }) =>
         store.audits.dismiss(store.jobs.get(job).id, finding, dismissed),
       'batch.skipped': ({ job }) => excerptOf(store.readings.skipped(job)),
+      'batch.devices': ({ job }) => store.results.devices(job),
       'batch.throughput': ({ job }) => store.throughput.series(job),
       'batch.export': ({ job: id, ...target }) => {
         const job = store.jobs.get(id);

@@ -10,6 +10,7 @@ export const TRIAL_REQUESTS = 3;
 export const MAX_PAGE_ROWS = 200;
 /** Some 6,000 tokens. */
 export const PART_CHARACTERS = 24_000;
+export const MAX_NAME_CHARACTERS = 200;
 export const MORNING = '07:00';
 
 /** Ready templates for a folder. The file comes last, so that all prompts share their opening. */
@@ -135,12 +136,14 @@ const schedule = z.object({
 });
 export type Schedule = z.output<typeof schedule>;
 
+const name = z.string().trim().min(1).max(MAX_NAME_CHARACTERS);
+
 export const jobSpec = z.object({
   model: z.string().min(1),
   source,
   settings: requestSettings.prefault({}),
   schedule: schedule.prefault({}),
-  name: z.string().trim().min(1).max(200).optional(),
+  name: name.optional(),
   limits: numerics
     .extend({ memoryBytes: z.number().positive(), threads: z.int().positive() })
     .partial()
@@ -182,10 +185,23 @@ export interface JobPreview {
 
 export interface Forecast {
   projection: JobProjection;
+  /** When the jobs ahead and the set hours next let it work. */
+  startAt: number;
   finishAt: number;
   /** The deadline, or the coming morning. */
   checkpointAt: number;
   readyByCheckpoint: number;
+  /** Requests that will not be ready by a deadline that is still to come. */
+  pastDeadline: number;
+}
+
+export function startsLater({ startAt }: Forecast): boolean {
+  return startAt > Date.now() + 1000;
+}
+
+export function describeMiss({ pastDeadline }: Forecast): string | undefined {
+  const requests = `${pastDeadline.toLocaleString('en')} request${pastDeadline === 1 ? '' : 's'}`;
+  return pastDeadline > 0 ? `The deadline will be missed, with ${requests} to go.` : undefined;
 }
 
 /** What an unfinished job is doing. `waiting` is a job whose turn it is, but that cannot run. */
@@ -215,7 +231,7 @@ export interface JobSummary {
   isAudit: boolean;
   createdAt: number;
   finishedAt: number | null;
-  /** While it runs. */
+  /** While it is in the queue. */
   forecast: Forecast | null;
 }
 
@@ -237,6 +253,10 @@ export interface ResultRow {
   position: number;
   customId: string;
   state: RequestState;
+  /** A free answer that reached its token limit. */
+  cutOff: boolean;
+  /** For the input's columns. */
+  inputCells: string[];
   /** The beginning of each; a failure's `answer` is its error. */
   prompt: string;
   answer: string;
@@ -309,6 +329,7 @@ export const batchCalls = {
   /** `maxTokens` raises the limit of those that failed. */
   'batch.retry': call(job.extend({ maxTokens: z.int().positive().optional() })).returns(),
   'batch.reschedule': call(job.extend({ schedule })).returns(),
+  'batch.rename': call(job.extend({ name })).returns(),
   'batch.delete': call(job).returns(),
   /** The positions of the requests whose id, prompt or answer holds the text. */
   'batch.search': call(
@@ -328,6 +349,8 @@ export const batchCalls = {
   'batch.dismiss': call(
     job.extend({ finding: z.string().max(100), dismissed: z.boolean() }),
   ).returns(),
+  /** Where its results so far were computed. */
+  'batch.devices': call(job).returns<(Device | 'cluster')[]>(),
   'batch.throughput': call(job).returns<ThroughputPoint[]>(),
   /**
    * `cluster` writes the unfinished requests, naming `clusterModel` as their model. `keepsCopy`

@@ -1,14 +1,32 @@
+import { Text } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import type { Forecast } from '../../app/protocol/batch';
+import { describeMiss, startsLater, type Forecast } from '../../app/protocol/batch';
 import { Figure } from '../shared/Figure';
 import { formatCount, formatDuration } from '../shared/format';
 import { formatMoment } from './labels';
+
+export function DeadlineWarning({
+  forecast,
+}: {
+  forecast: Forecast | null;
+}): ReactElement | undefined {
+  const miss = forecast && describeMiss(forecast);
+  if (!miss) return undefined;
+  return (
+    <Text size="2" color="red" role="status">
+      {miss}
+    </Text>
+  );
+}
 
 export function ForecastFigures({ forecast }: { forecast: Forecast }): ReactElement {
   const { projection, finishAt, checkpointAt, readyByCheckpoint } = forecast;
   const { seconds, secondsOneByOne, width } = projection;
   return (
     <>
+      {startsLater(forecast) && (
+        <Figure size="3" label="Expected start" value={formatMoment(forecast.startAt)} />
+      )}
       <Figure
         size="3"
         label="Expected finish"

@@ -6,6 +6,7 @@ import { client } from '../shared/client';
 import { ConfirmDialog } from '../shared/ConfirmDialog';
 import { useMenuCommand } from '../shared/menu-commands';
 import { attempt } from '../shared/toasts';
+import { RenameDialog } from './RenameDialog';
 import { RetryDialog } from './RetryDialog';
 import { showJob } from './route';
 import { ScheduleDialog } from './ScheduleDialog';
@@ -41,7 +42,7 @@ function ExportMenu({ job }: { job: JobSummary }): ReactElement {
 }
 
 export function JobActions({ job }: { job: JobSummary }): ReactElement {
-  const [dialog, setDialog] = useState<'schedule' | 'retry' | 'delete'>();
+  const [dialog, setDialog] = useState<'rename' | 'schedule' | 'retry' | 'delete'>();
   const close = (): void => setDialog(undefined);
   const act = (verb: Verb): void => attempt(client.call(`batch.${verb}`, { job: job.id }));
   const stopped = job.state === 'paused' || job.state === 'cancelled';
@@ -84,6 +85,7 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
           >
             Run again
           </DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => setDialog('rename')}>Rename…</DropdownMenu.Item>
           <DropdownMenu.Item disabled={over} onSelect={() => setDialog('schedule')}>
             Schedule…
           </DropdownMenu.Item>
@@ -99,6 +101,7 @@ export function JobActions({ job }: { job: JobSummary }): ReactElement {
           </DropdownMenu.Item>
         </DropdownMenu.Content>
       </DropdownMenu.Root>
+      {dialog === 'rename' && <RenameDialog job={job} onClose={close} />}
       {dialog === 'schedule' && <ScheduleDialog job={job} onClose={close} />}
       {dialog === 'retry' && job.cutOffAt !== null && (
         <RetryDialog job={job.id} limit={job.cutOffAt} onClose={close} />

@@ -3,6 +3,7 @@ import { Plus } from 'lucide-react';
 import type { ReactElement } from 'react';
 import type { JobSummary } from '../../app/protocol/batch';
 import { formatCount } from '../shared/format';
+import { formatMoment, shownJobState } from './labels';
 import { StateBadge } from './parts';
 import { NEW_JOB, showJob } from './route';
 
@@ -31,11 +32,14 @@ export function JobList(props: { jobs: JobSummary[]; selected: string | undefine
             <Text as="div" size="2" weight="medium" truncate>
               {job.name}
             </Text>
+            <Text as="div" size="1" color="gray">
+              {formatMoment(job.createdAt)}
+            </Text>
             <Flex as="span" align="center" justify="between" mt="1">
               <Text size="1" color="gray" className="numeric">
-                {formatCount(job.succeeded + job.failed)} of {formatCount(job.requests)}
+                {formatCount(job.succeeded)} of {formatCount(job.requests)}
               </Text>
-              <StateBadge state={job.state} />
+              <StateBadge state={shownJobState(job)} />
             </Flex>
           </button>
         ))}

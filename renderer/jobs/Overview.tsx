@@ -1,13 +1,14 @@
 import { Flex, Grid, Progress, Text } from '@radix-ui/themes';
-import type { ReactElement } from 'react';
+import { useState, type ReactElement } from 'react';
 import { describeCounts, type JobSummary } from '../../app/protocol/batch';
 import { Figure } from '../shared/Figure';
 import { formatBytes, formatCount, formatDuration } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
-import { ForecastFigures } from './ForecastFigures';
-import { formatMoment } from './labels';
+import { DeadlineWarning, ForecastFigures } from './ForecastFigures';
+import { formatMoment, shownJobState } from './labels';
 import { Skipped, StateBadge } from './parts';
 import { ThroughputChart } from './ThroughputChart';
+import { useJobRefresh } from './useJobRefresh';
 
 function StateWrites(): ReactElement | undefined {
   const { data } = useQuery('engine.stateUsage', undefined, { refreshOn: ['batch.changed'] });
@@ -23,9 +24,36 @@ function StateWrites(): ReactElement | undefined {
   );
 }
 
-function describeSchedule({ schedule: { hours, mainsOnly } }: JobSummary): string {
-  const limits = [hours && `${hours.from} to ${hours.to}`, mainsOnly && 'on mains power'];
-  return ['On the CPU', ...limits].filter(Boolean).join(', ');
+/** Closed at first, to leave the room to the answers. */
+function Speed({ job }: { job: JobSummary }): ReactElement {
+  const [open, setOpen] = useState(false);
+  return (
+    <details className="job-folded" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>Speed and writes</summary>
+      {open && (
+        <Grid columns="minmax(0, 1fr) auto" gap="5" mt="2">
+          <ThroughputChart job={job} />
+          <StateWrites />
+        </Grid>
+      )}
+    </details>
+  );
+}
+
+const PLACES = { cpu: 'the CPU', gpu: 'the GPU', cluster: 'a cluster' };
+
+function Model({ job }: { job: JobSummary }): ReactElement {
+  const { data: devices = [], reload } = useQuery('batch.devices', { job: job.id });
+  useJobRefresh(job.id, 3000, reload);
+  const { hours, mainsOnly } = job.schedule;
+  const facts = [
+    devices.length > 0 && `On ${devices.map((device) => PLACES[device]).join(' and ')}`,
+    hours && `${hours.from} to ${hours.to}`,
+    mainsOnly && 'mains power only',
+  ];
+  return (
+    <Figure size="3" label="Model" value={job.model} note={facts.filter(Boolean).join(', ')} />
+  );
 }
 
 export function Overview({ job }: { job: JobSummary }): ReactElement {
@@ -34,7 +62,7 @@ export function Overview({ job }: { job: JobSummary }): ReactElement {
   return (
     <Flex direction="column" gap="3" px="5" pt="4" flexShrink="0">
       <Flex align="center" gap="3" role="group" aria-label="Status">
-        <StateBadge state={job.state} />
+        <StateBadge state={shownJobState(job)} />
         <Text size="2" className="numeric" wrap="nowrap">
           {describeCounts(job)}
           {job.reused > 0 && `, ${formatCount(job.reused)} reused`}
@@ -50,23 +78,21 @@ export function Overview({ job }: { job: JobSummary }): ReactElement {
           max={job.requests}
         />
       </Flex>
-      <Grid columns="minmax(0, 1fr) minmax(0, 1fr)" gap="5">
-        <Grid columns="2" gap="3" align="start">
-          {forecast && <ForecastFigures forecast={forecast} />}
-          {!forecast && <Figure size="3" label="Created" value={formatMoment(job.createdAt)} />}
-          {finishedAt !== null && (
-            <Figure
-              size="3"
-              label="Ended"
-              value={formatMoment(finishedAt)}
-              note={`after ${formatDuration((finishedAt - job.createdAt) / 1000)}`}
-            />
-          )}
-          <Figure size="3" label="Model" value={job.model} note={describeSchedule(job)} />
-          <StateWrites />
-        </Grid>
-        <ThroughputChart job={job} />
+      <DeadlineWarning forecast={forecast} />
+      <Grid columns="repeat(auto-fit, minmax(96px, 1fr))" gap="3" align="start">
+        {forecast && <ForecastFigures forecast={forecast} />}
+        {!forecast && <Figure size="3" label="Created" value={formatMoment(job.createdAt)} />}
+        {finishedAt !== null && (
+          <Figure
+            size="3"
+            label="Ended"
+            value={formatMoment(finishedAt)}
+            note={`after ${formatDuration((finishedAt - job.createdAt) / 1000)}`}
+          />
+        )}
+        <Model job={job} />
       </Grid>
+      <Speed job={job} />
       <Skipped listing={skipped.data} />
     </Flex>
   );

@@ -6,7 +6,7 @@ import { CopyButton } from '../markdown/CopyButton';
 import { Markdown } from '../markdown/Markdown';
 import { formatCount } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
-import { formatCell } from './labels';
+import { formatCell, shownRequestState } from './labels';
 import { Folded, StateBadge } from './parts';
 import { useJobRefresh } from './useJobRefresh';
 
@@ -59,7 +59,7 @@ function Texts({ job, detail }: DetailProps): ReactElement {
   return (
     <Flex direction="column" gap="3" mt="3">
       <Flex align="center" gap="2">
-        <StateBadge state={state} />
+        <StateBadge state={shownRequestState(detail)} />
         <Text size="1" color="gray" className="selectable">
           {facts(detail)}
         </Text>

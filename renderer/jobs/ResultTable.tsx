@@ -1,9 +1,8 @@
 import { useState, type ReactElement, type ReactNode } from 'react';
 import { TableVirtuoso, type ListRange } from 'react-virtuoso';
 import { MAX_PAGE_ROWS, type JobSummary, type ResultRow } from '../../app/protocol/batch';
-import { formatCount } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
-import { formatCell } from './labels';
+import { formatCell, shownRequestState } from './labels';
 import { StateBadge } from './parts';
 import { useJobRefresh } from './useJobRefresh';
 
@@ -22,45 +21,33 @@ const BLOCK_ROWS = 20;
 const FIELD_WIDTH = 104;
 
 function Header({ job }: { job: JobSummary }): ReactElement {
-  if (job.answerColumns.length > 0) {
-    return (
-      <tr>
-        <th style={{ width: 112 }}>Request</th>
-        <th style={{ width: 92 }}>Status</th>
-        {job.answerColumns.map((name) => (
-          <th key={name} title={name} style={{ width: FIELD_WIDTH }}>
-            {name}
-          </th>
-        ))}
-      </tr>
-    );
-  }
+  const isTyped = job.answerColumns.length > 0;
   return (
     <tr>
-      <th style={{ width: '24%' }}>Request</th>
-      <th style={{ width: 84 }}>Status</th>
-      <th style={{ width: '26%' }}>Prompt</th>
-      <th>Answer</th>
-      <th style={{ width: 52 }}>Tokens</th>
+      <th style={{ width: isTyped ? 128 : '30%' }}>Input</th>
+      <th style={{ width: 76 }}>Status</th>
+      {job.answerColumns.map((name) => (
+        <th key={name} title={name} style={{ width: FIELD_WIDTH }}>
+          {name}
+        </th>
+      ))}
+      {!isTyped && <th className="job-answer">Answer</th>}
     </tr>
   );
 }
 
+/** A file's id already holds its cells, and a Batch file's request has none. */
+function describeInput({ customId, inputCells }: ResultRow): string {
+  const [first] = inputCells;
+  if (first && customId.startsWith(first) && !/^(row|prompt)-\d+$/.test(customId)) return customId;
+  return inputCells.filter(Boolean).join(' · ') || customId;
+}
+
 function AnswerCells({ job, row }: { job: JobSummary; row: ResultRow }): ReactNode {
-  if (row.answerCells.length === 0) {
-    return (
-      <>
-        <td className="job-faint">{row.prompt}</td>
-        <td>{row.answer}</td>
-        <td className="numeric job-faint">
-          {row.outputTokens > 0 && formatCount(row.outputTokens)}
-        </td>
-      </>
-    );
-  }
+  if (row.answerCells.length === 0) return <td className="job-answer">{row.answer}</td>;
   if (row.state === 'failed') {
     return (
-      <td colSpan={row.answerCells.length} className="job-faint" style={{ textAlign: 'left' }}>
+      <td colSpan={row.answerCells.length} className="job-faint job-answer">
         {row.answer}
       </td>
     );
@@ -77,16 +64,16 @@ function Cells({
   row?: ResultRow;
   onOpen: (position: number) => void;
 }): ReactElement {
-  if (!row) return <td colSpan={2 + (job.answerColumns.length || 3)} />;
+  if (!row) return <td colSpan={2 + (job.answerColumns.length || 1)} />;
   return (
     <>
       <td>
         <button type="button" onClick={() => onOpen(row.position)}>
-          {row.customId}
+          {describeInput(row)}
         </button>
       </td>
       <td>
-        <StateBadge state={row.state} />
+        <StateBadge state={shownRequestState(row)} />
       </td>
       <AnswerCells job={job} row={row} />
     </>

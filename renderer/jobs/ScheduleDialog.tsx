@@ -3,7 +3,7 @@ import { useState, type ReactElement } from 'react';
 import type { JobSummary } from '../../app/protocol/batch';
 import { client } from '../shared/client';
 import { attempt } from '../shared/toasts';
-import { ScheduleFields } from './ScheduleFields';
+import { ScheduleFields, withComingDeadline } from './ScheduleFields';
 
 export function ScheduleDialog({
   job,
@@ -24,7 +24,14 @@ export function ScheduleDialog({
           </Button>
           <Dialog.Close>
             <Button
-              onClick={() => attempt(client.call('batch.reschedule', { job: job.id, schedule }))}
+              onClick={() =>
+                attempt(
+                  client.call('batch.reschedule', {
+                    job: job.id,
+                    schedule: withComingDeadline(schedule),
+                  }),
+                )
+              }
             >
               Save
             </Button>

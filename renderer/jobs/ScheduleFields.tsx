@@ -47,6 +47,15 @@ function Clock(props: {
 
 const deadlineAt = (clock: string): number => nextClockTime(clock, Date.now());
 
+const clockOf = (time: number): string => new Date(time).toTimeString().slice(0, 5);
+
+/** The form shows a deadline as a time of day, so one that has passed means the next such time. */
+export function withComingDeadline(schedule: Schedule): Schedule {
+  const { deadline } = schedule;
+  if (deadline === null || deadline > Date.now()) return schedule;
+  return { ...schedule, deadline: deadlineAt(clockOf(deadline)) };
+}
+
 export function ScheduleFields({ schedule, onChange }: ScheduleFieldsProps): ReactElement {
   const { deadline, hours, mainsOnly } = schedule;
   const change = (changes: Partial<Schedule>): void => onChange({ ...schedule, ...changes });
@@ -60,7 +69,7 @@ export function ScheduleFields({ schedule, onChange }: ScheduleFieldsProps): Rea
         {deadline !== null && (
           <Clock
             label="Deadline"
-            value={new Date(deadline).toTimeString().slice(0, 5)}
+            value={clockOf(deadline)}
             onChange={(clock) => change({ deadline: deadlineAt(clock) })}
           />
         )}

@@ -70,7 +70,7 @@ export function ThroughputChart({ job }: { job: JobSummary }): ReactElement {
         <Lines points={points} />
       ) : (
         <Text size="1" color="gray" className="job-no-chart">
-          Shown once the first prompts are read
+          No tokens have been written
         </Text>
       )}
     </Flex>

@@ -1,9 +1,9 @@
 import type { BadgeProps } from '@radix-ui/themes';
 import type { Cell } from '../../app/protocol/answer-form';
-import type { JobState, JobSummary, RequestState } from '../../app/protocol/batch';
+import type { JobState, JobSummary, RequestState, ResultRow } from '../../app/protocol/batch';
 
 export const STATES: Record<
-  JobState | RequestState,
+  JobState | RequestState | 'cutOff' | 'partlyFailed',
   { label: string; color: BadgeProps['color'] }
 > = {
   queued: { label: 'Queued', color: 'gray' },
@@ -14,8 +14,19 @@ export const STATES: Record<
   done: { label: 'Done', color: 'green' },
   pending: { label: 'To do', color: 'gray' },
   succeeded: { label: 'Answered', color: 'green' },
+  cutOff: { label: 'Cut off', color: 'amber' },
+  partlyFailed: { label: 'Partly failed', color: 'amber' },
   failed: { label: 'Failed', color: 'red' },
 };
+
+export function shownJobState({ state, succeeded, failed }: JobSummary): keyof typeof STATES {
+  if (state !== 'done' || failed === 0) return state;
+  return succeeded > 0 ? 'partlyFailed' : 'failed';
+}
+
+export function shownRequestState({ state, cutOff }: ResultRow): keyof typeof STATES {
+  return cutOff ? 'cutOff' : state;
+}
 
 /** In a job with labels, the only number is the probability. */
 export function formatCell({ answerKind }: JobSummary, cell: Cell): string {

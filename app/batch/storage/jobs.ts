@@ -119,6 +119,10 @@ export class JobStore {
     );
   }
 
+  rename(id: string, name: string): void {
+    this.sql.run('UPDATE batch_jobs SET name = ? WHERE id = ?', name, id);
+  }
+
   remove(id: string): void {
     this.sql.run('DELETE FROM batch_jobs WHERE id = ?', id);
   }

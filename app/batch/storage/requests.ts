@@ -1,5 +1,6 @@
 import { TRIAL_REQUESTS } from '../../protocol/batch';
 import type { Trunk } from '../../protocol/gpu';
+import { tokensToCome, type LengthGroup } from '../answer-lengths';
 import { pacer } from '../pace';
 import { invalidRequest, type Result } from '../result';
 import type { StoredJob } from './jobs';
@@ -35,7 +36,7 @@ export interface StoredRequest extends JobRequest {
 export interface Backlog {
   requests: number;
   promptTokens: number;
-  /** Expected: their limits, times the share of its limit that a finished request has used. */
+  /** Expected from the lengths of the answers so far. */
   outputTokens: number;
   startedPromptTokens: number;
   sampledTokens: number;
@@ -98,7 +99,8 @@ export class RequestStore {
          WHERE job = ?1 AND problem IS NULL
            AND position NOT IN (SELECT position FROM batch_answers WHERE job = ?1 AND reused)
          ORDER BY position LIMIT ?2)
-       WHERE status IS NULL
+       WHERE status IS NULL AND (NOT EXISTS (SELECT 1 FROM batch_retries WHERE job = ?1)
+         OR position IN (SELECT position FROM batch_retries WHERE job = ?1))
        ORDER BY position NOT IN (SELECT position FROM batch_tokens WHERE job = ?1 AND place = 0),
          changed_at * ?3 DESC, size * ?3, position`,
       id,
@@ -123,18 +125,31 @@ export class RequestStore {
   }
 
   backlog(job: string): Backlog {
-    return this.sql.all<Backlog>(
+    const sums = this.sql.all<Omit<Backlog, 'outputTokens'>>(
       `SELECT count(*) FILTER (WHERE status IS NULL) AS requests,
          total(prompt_tokens) FILTER (WHERE status IS NULL) AS promptTokens,
-         total(max_tokens) FILTER (WHERE status IS NULL) * ifnull(
-           total(output_tokens) FILTER (WHERE device != 'cluster' AND status = 200) /
-           total(max_tokens) FILTER (WHERE device != 'cluster' AND status = 200), 1) AS outputTokens,
          (SELECT total(prompt_tokens) FROM batch_tokens JOIN batch_requests USING (job, position)
           WHERE job = ?1 AND place = 0) AS startedPromptTokens,
          (SELECT count(*) FROM batch_tokens WHERE job = ?1) AS sampledTokens
        FROM ${JOINED} WHERE job = ?1`,
       job,
     )[0]!;
+    return { ...sums, outputTokens: sums.sampledTokens + tokensToCome(this.lengths(job)) };
+  }
+
+  /** A cluster's answers are left out, as it has no cap on reasoning. */
+  private lengths(job: string): LengthGroup[] {
+    return this.sql.all<LengthGroup>(
+      `SELECT max_tokens AS "limit", count(*) AS count,
+         iif(status IS NULL, ifnull(sampled, 0), max(output_tokens, 1)) AS tokens,
+         iif(status IS NULL, 'open', iif(output_tokens < max_tokens, 'ended', 'cut')) AS fate
+       FROM ${JOINED} LEFT JOIN
+         (SELECT position, count(*) AS sampled FROM batch_tokens WHERE job = ?1 GROUP BY position)
+         USING (position)
+       WHERE job = ?1 AND (status IS NULL OR device != 'cluster')
+       GROUP BY max_tokens, tokens, fate`,
+      job,
+    );
   }
 
   private insert(job: string, position: number, request: JobRequest): void {

@@ -47,6 +47,14 @@ export class ResultStore {
     )[0]!.tokens;
   }
 
+  devices(job: string): NonNullable<Result['device']>[] {
+    const rows = this.sql.all<{ device: NonNullable<Result['device']> }>(
+      'SELECT DISTINCT device FROM batch_results WHERE job = ? AND device IS NOT NULL ORDER BY 1',
+      job,
+    );
+    return rows.map(({ device }) => device);
+  }
+
   addTokens(job: string, position: number, place: number, tokens: readonly number[]): void {
     this.sql.run(
       'INSERT INTO batch_tokens SELECT ?, ?, ? + key, value FROM json_each(?)',

@@ -129,4 +129,12 @@ export const batchMigrations = [
     PRIMARY KEY (job, finding)
   ) WITHOUT ROWID;
   `,
+  `
+  CREATE TABLE batch_retries (
+    job TEXT NOT NULL REFERENCES batch_jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    returns_to TEXT NOT NULL,
+    PRIMARY KEY (job, position)
+  ) WITHOUT ROWID;
+  `,
 ];

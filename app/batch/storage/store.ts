@@ -7,6 +7,7 @@ import { JobStore } from './jobs';
 import { ReadingStore } from './readings';
 import { RequestStore } from './requests';
 import { ResultStore } from './results';
+import { RetryStore } from './retries';
 import { batchMigrations } from './schema';
 import { SpecStore } from './specs';
 import { Statements } from './statements';
@@ -19,6 +20,7 @@ export interface BatchStore {
   readings: ReadingStore;
   requests: RequestStore;
   results: ResultStore;
+  retries: RetryStore;
   specs: SpecStore;
   throughput: ThroughputStore;
   userFiles: UserFiles;
@@ -37,6 +39,7 @@ export function openBatchStore({ database, userFiles }: HostContext): BatchStore
     readings: new ReadingStore(sql),
     requests: new RequestStore(sql, results),
     results,
+    retries: new RetryStore(sql),
     specs: new SpecStore(sql),
     throughput: new ThroughputStore(sql),
     userFiles,

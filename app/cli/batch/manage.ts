@@ -30,8 +30,10 @@ function list(): Promise<void> {
 
 function start(verb: 'resume' | 'retry', job: string, options: RetryOptions = {}): Promise<void> {
   return withSession(async (session) => {
+    const before = (await session.client.call('batch.list')).find(({ id }) => id === job);
+    const returnsToCancelled = verb === 'retry' && before?.state === 'cancelled';
     await session.client.call(`batch.${verb}`, { job, ...options });
-    printNote(`${describeCounts(await followJob(session, job))}.`);
+    printNote(`${describeCounts(await followJob(session, job, returnsToCancelled))}.`);
   });
 }
 
@@ -69,6 +71,12 @@ export function addJobsCommands(program: Command): void {
       withSession(({ client }) => client.call(`batch.${verb}`, { job })),
     );
   }
+
+  onJob('rename', 'give a job another name')
+    .argument('<name>', 'the new name')
+    .action((job: string, name: string) =>
+      withSession(({ client }) => client.call('batch.rename', { job, name })),
+    );
 
   onJob('resume', 'run the rest of a job').action((job: string) => start('resume', job));
   onJob('retry', "run a job's failed requests again")

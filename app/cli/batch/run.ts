@@ -2,7 +2,9 @@ import prettyMs from 'pretty-ms';
 import { describeFindings } from '../../protocol/audit';
 import {
   describeCounts,
+  describeMiss,
   describeReuse,
+  startsLater,
   type Forecast,
   type JobPreview,
   type JobSummary,
@@ -41,10 +43,13 @@ function printPreview(preview: JobPreview): void {
   if (preview.reused > 0) printNote(`${describeReuse(preview)}.`);
   if (!forecast) return;
   const { projection, readyByCheckpoint, checkpointAt } = forecast;
+  if (startsLater(forecast)) printNote(`Expected start: ${moment(forecast.startAt)}.`);
   printNote(
     `Expected finish, ${projection.width} at a time: ${describeFinish(forecast)}. ` +
       `Ready by ${moment(checkpointAt)}: ${count(readyByCheckpoint)}.`,
   );
+  const miss = describeMiss(forecast);
+  if (miss) printNote(miss);
 }
 
 function showJob(job: JobSummary): void {
@@ -54,7 +59,11 @@ function showJob(job: JobSummary): void {
 }
 
 /** Shows a job's progress until it stops. Ctrl-C pauses it, whichever process is running it. */
-export async function followJob({ client, signal }: Session, job: string): Promise<JobSummary> {
+export async function followJob(
+  { client, signal }: Session,
+  job: string,
+  returnsToCancelled = false,
+): Promise<JobSummary> {
   const end = await client.call('batch.follow', { job }, { signal, onProgress: showJob });
   if (signal.aborted) {
     printNote('Saving the job. The same command continues it.');
@@ -65,7 +74,8 @@ export async function followJob({ client, signal }: Session, job: string): Promi
     await client.call('batch.pause', { job });
     throw new Error(`${end.reason} The job is paused with ${describeCounts(end)}.`);
   }
-  if (end.state === 'cancelled') throw new Error(`Cancelled with ${describeCounts(end)}.`);
+  if (end.state === 'cancelled' && !returnsToCancelled)
+    throw new Error(`Cancelled with ${describeCounts(end)}.`);
   if (end.succeeded === 0 && end.state === 'done') {
     const { answer } = await client.call('batch.detail', { job, position: 0 });
     throw new Error(`Every request failed. The first: ${answer}`);

@@ -6,6 +6,7 @@ import { client } from '../../shared/client';
 import { formatCount } from '../../shared/format';
 import { attempt } from '../../shared/toasts';
 import { useQuery } from '../../shared/useQuery';
+import { shownJobState } from '../labels';
 import { StateBadge } from '../parts';
 import { useJobRefresh } from '../useJobRefresh';
 import { FindingDetail } from './FindingDetail';
@@ -41,7 +42,7 @@ export function FindingsTab({ job }: { job: JobSummary }): ReactElement {
     <>
       <Flex direction="column" gap="2" px="5" py="3" flexShrink="0">
         <Flex align="center" gap="3" wrap="wrap" role="group" aria-label="Status">
-          <StateBadge state={job.state} />
+          <StateBadge state={shownJobState(job)} />
           <Text size="2" className="numeric" style={{ flex: 1 }}>
             {describeCounts(job)}
             {job.reused > 0 && `, ${formatCount(job.reused)} reused`}

@@ -1,6 +1,7 @@
 import { Button, Card, Flex, Grid, Text, TextField } from '@radix-ui/themes';
 import { PackagePlus } from 'lucide-react';
 import type { DragEvent, ReactElement } from 'react';
+import { MAX_NAME_CHARACTERS } from '../../../app/protocol/batch';
 import { bridge } from '../../shared/bridge';
 import { EmptyState } from '../../shared/EmptyState';
 import { folderName } from '../../shared/format';
@@ -8,10 +9,11 @@ import { useModels } from '../../shared/models';
 import { navigate } from '../../shared/navigation';
 import { Page } from '../../shared/Page';
 import { attempt } from '../../shared/toasts';
-import { ScheduleFields } from '../ScheduleFields';
+import { ScheduleFields, withComingDeadline } from '../ScheduleFields';
 import { answerOf, useAnswerDraft } from './answer-draft';
 import { AnswerSection } from './AnswerSection';
 import { chooseInput, isAudit, specOf, useDraft } from './draft';
+import { fieldProblem } from './draft-problem';
 import { Field, Section } from './fields';
 import { InputSection } from './InputSection';
 import { Preview } from './Preview';
@@ -32,8 +34,10 @@ function Form({ models }: { models: string[] }): ReactElement {
   const { input } = draft;
   const model = models.find((name) => name === draft.model) ?? models[0]!;
   const answerDraft = useAnswerDraft();
-  const { answer, problem } = isAudit(draft) ? {} : answerOf(answerDraft);
-  const spec = specOf({ ...draft, settings: { ...draft.settings, answer } }, model);
+  const { answer, problem: answerProblem } = isAudit(draft) ? {} : answerOf(answerDraft);
+  const schedule = withComingDeadline(draft.schedule);
+  const spec = specOf({ ...draft, schedule, settings: { ...draft.settings, answer } }, model);
+  const problem = answerProblem ?? (spec && fieldProblem(spec));
   return (
     <Grid
       columns="minmax(0, 6fr) minmax(0, 5fr)"
@@ -58,7 +62,7 @@ function Form({ models }: { models: string[] }): ReactElement {
         <Section title="Preview">
           <Field label="Name">
             <TextField.Root
-              maxLength={200}
+              maxLength={MAX_NAME_CHARACTERS}
               placeholder={input && folderName(input.path)}
               value={draft.name}
               onChange={({ target }) => useDraft.setState({ name: target.value })}

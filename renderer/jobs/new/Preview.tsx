@@ -13,9 +13,10 @@ import { Figure } from '../../shared/Figure';
 import { formatCount, formatQuantity } from '../../shared/format';
 import { attempt } from '../../shared/toasts';
 import { useQuery } from '../../shared/useQuery';
-import { ForecastFigures } from '../ForecastFigures';
+import { DeadlineWarning, ForecastFigures } from '../ForecastFigures';
 import { Folded, Skipped } from '../parts';
 import { showJob } from '../route';
+import { withComingDeadline } from '../ScheduleFields';
 import { useThrottled } from '../useThrottled';
 import { useDraft } from './draft';
 
@@ -38,6 +39,7 @@ function Findings({ preview }: { preview: JobPreview }): ReactElement {
         />
         {forecast && <ForecastFigures forecast={forecast} />}
       </Grid>
+      <DeadlineWarning forecast={forecast} />
       <Text size="1" color="gray">
         Times assume that every answer reaches its token limit.
         {!forecast?.projection.calibrated && ' They are rough until this model has run here.'}
@@ -69,9 +71,10 @@ function StartButtons({
 
   async function start(trial: boolean): Promise<void> {
     const name = useDraft.getState().name.trim() || undefined;
+    const schedule = withComingDeadline(useDraft.getState().schedule);
     setStarting(true);
     try {
-      showJob((await client.call('batch.create', { ...spec, name, trial })).id);
+      showJob((await client.call('batch.create', { ...spec, name, schedule, trial })).id);
       useDraft.setState({ name: '' });
     } finally {
       setStarting(false);

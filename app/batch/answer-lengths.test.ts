@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { tokensToCome, type LengthGroup } from './answer-lengths';
+
+const LIMIT = 1024;
+const group = (fate: LengthGroup['fate'], tokens: number, count = 1, limit = LIMIT) => ({
+  fate,
+  tokens,
+  count,
+  limit,
+});
+
+test('until answers end, each is taken to reach its limit', () => {
+  expect(tokensToCome([group('open', 0, 3), group('open', 24)])).toBe(3 * LIMIT + 1000);
+  expect(tokensToCome([group('cut', LIMIT, 20), group('open', 0)])).toBe(LIMIT);
+  expect(tokensToCome([group('open', 0, 1, 1e9)])).toBe(1e9);
+});
+
+test('after a trial, the rest are like its answers', () => {
+  const trial = [10, 20, 60].map((tokens) => group('ended', tokens));
+  expect(tokensToCome([...trial, group('open', 0, 100)])).toBeCloseTo(3000);
+  expect(tokensToCome([...trial, group('open', 0, 1, 15)])).toBeCloseTo(40 / 3);
+});
+
+test('three short answers do not speak for 197 that are still being written', () => {
+  const first = [4, 5, 5].map((tokens) => group('ended', tokens));
+  expect(tokensToCome([...first, group('open', 6, 197)])).toBeCloseTo(197 * (LIMIT - 6));
+});
+
+/** The job after each step, with a new request joining whenever one ends. */
+function* run(lengths: number[], width: number) {
+  const written = lengths.map(() => 0);
+  for (;;) {
+    const running = [...lengths.keys()].filter((at) => written[at] < lengths[at]).slice(0, width);
+    if (running.length === 0) return;
+    for (const at of running) written[at]++;
+    yield written.map((tokens, at) =>
+      group(tokens < lengths[at] ? 'open' : tokens < LIMIT ? 'ended' : 'cut', tokens),
+    );
+  }
+}
+
+/** Each turns a rank between 0 and 1 into a length. */
+const mixes = {
+  even: (rank: number) => 10 + 290 * rank,
+  'long-tailed': (rank: number) => 60 * (rank / (1 - rank)) ** 0.6,
+  'mostly short': (rank: number) => 3 - 80 * Math.log(1 - rank),
+};
+
+test.each(Object.entries(mixes))('%s lengths, 20 at a time, from a fifth on', (_, lengthAt) => {
+  const lengths = Array.from({ length: 200 }, (_, at) =>
+    Math.min(LIMIT, Math.ceil(lengthAt((((at * 77) % 200) + 0.5) / 200))),
+  );
+  const all = lengths.reduce((a, b) => a + b);
+  const errors = [];
+  for (const groups of run(lengths, 20)) {
+    const written = groups.reduce((sum, { tokens }) => sum + tokens, 0);
+    if (written >= all / 5) errors.push(Math.abs((written + tokensToCome(groups)) / all - 1));
+  }
+  expect(errors.length).toBeGreaterThan(100);
+  expect(Math.max(...errors)).toBeLessThan(0.25);
+});
