@@ -42,6 +42,7 @@ test('every field of a chat takes effect', async () => {
       thinking: false,
     }),
     format: 'chat',
+    thinking: false,
     maxTokens: 9,
     maxReasoningTokens: 7,
     sampling: { temperature: 0, topP: 0.5, seed: -3 },

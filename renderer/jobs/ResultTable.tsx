@@ -25,7 +25,7 @@ function Header({ job }: { job: JobSummary }): ReactElement {
   return (
     <tr>
       <th style={{ width: isTyped ? 128 : '30%' }}>Input</th>
-      <th style={{ width: 76 }}>Status</th>
+      <th style={{ width: 84 }}>Status</th>
       {job.answerColumns.map((name) => (
         <th key={name} title={name} style={{ width: FIELD_WIDTH }}>
           {name}
