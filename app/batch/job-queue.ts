@@ -104,8 +104,9 @@ export class JobQueue {
       void this.run.outcome.then(() => this.review());
       this.dependencies.changed(next.id);
     }
-    this.noteHolds();
-    this.forecasts.follow(this.queued().filter((job) => this.isForeseeable(job)));
+    const queue = this.queued();
+    this.noteHolds(queue);
+    this.forecasts.follow(queue.filter((job) => this.isForeseeable(job)));
   }
 
   /** Nobody knows when a fault will be mended or the Mac plugged in. */
@@ -137,9 +138,8 @@ export class JobQueue {
   }
 
   /** A Mac that fell asleep would never reach a job's hours, so on mains it is kept awake. */
-  private noteHolds(): void {
+  private noteHolds(queue: StoredJob[]): void {
     const { system, changed } = this.dependencies;
-    const queue = this.queued();
     for (const job of queue) {
       if (this.holds.get(job.id) !== this.holdOf(job)) changed(job.id);
       this.holds.set(job.id, this.holdOf(job));

@@ -1,3 +1,4 @@
+import { sumBy } from '../../base/numbers';
 import { TRIAL_REQUESTS } from '../../protocol/batch';
 import type { Trunk } from '../../protocol/gpu';
 import { tokensToCome, type LengthGroup } from '../answer-lengths';
@@ -125,16 +126,18 @@ export class RequestStore {
   }
 
   backlog(job: string): Backlog {
-    const sums = this.sql.all<Omit<Backlog, 'outputTokens'>>(
+    const sums = this.sql.all<Omit<Backlog, 'outputTokens' | 'sampledTokens'>>(
       `SELECT count(*) FILTER (WHERE status IS NULL) AS requests,
          total(prompt_tokens) FILTER (WHERE status IS NULL) AS promptTokens,
          (SELECT total(prompt_tokens) FROM batch_tokens JOIN batch_requests USING (job, position)
-          WHERE job = ?1 AND place = 0) AS startedPromptTokens,
-         (SELECT count(*) FROM batch_tokens WHERE job = ?1) AS sampledTokens
+          WHERE job = ?1 AND place = 0) AS startedPromptTokens
        FROM ${JOINED} WHERE job = ?1`,
       job,
     )[0]!;
-    return { ...sums, outputTokens: sums.sampledTokens + tokensToCome(this.lengths(job)) };
+    const lengths = this.lengths(job);
+    const open = lengths.filter(({ fate }) => fate === 'open');
+    const sampledTokens = sumBy(open, ({ tokens, count }) => tokens * count);
+    return { ...sums, sampledTokens, outputTokens: sampledTokens + tokensToCome(lengths) };
   }
 
   /** A cluster's answers are left out, as it has no cap on reasoning. */
