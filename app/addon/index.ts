@@ -135,12 +135,35 @@ export interface DecoderArchitecture {
 
 export type Architecture = KimiArchitecture | DecoderArchitecture;
 
+/**
+ * DSpark, which drafts a block of tokens from Kimi K3's hidden states. Tensor names are its
+ * checkpoint's, whole. It uses the model's embedding and output head. Like the embedding,
+ * `markov_head.markov_w1.weight` is read row by row and never packed.
+ */
+export interface DrafterArchitecture {
+  /** It reads the residual stream's running sum as each of these layers begins. */
+  taps: number[];
+  blockSize: number;
+  markovRank: number;
+  maskToken: number;
+  layers: number;
+  heads: number;
+  kvHeads: number;
+  headWidth: number;
+  denseWidth: number;
+  /** How many of a sequence's last positions it attends to. */
+  window: number;
+  ropeTheta: number;
+  epsilon: number;
+}
+
 export interface ModelLayout {
   architecture: Architecture;
+  drafter?: DrafterArchitecture;
   drives: DriveLocation[];
   /**
    * One a layer, then one for `embed_tokens.weight`, `lm_head.weight` (stored even when tied),
-   * `norm.weight` and K3's `output_attn_res_{norm,proj}.weight`.
+   * `norm.weight` and K3's `output_attn_res_{norm,proj}.weight`, then one for the drafter, if any.
    */
   layers: LayerLayout[];
 }
