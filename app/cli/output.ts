@@ -22,7 +22,7 @@ export function handleOutputErrors(fail: (error: Error) => void): void {
 }
 
 /** Names and messages can come from files and models, and must not drive the terminal. */
-function oneLine(text: string): string {
+export function oneLine(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\s*\p{Cc}[\p{Cc}\s]*/gu, ' ')
     .trim();
@@ -61,6 +61,18 @@ export function endWithNote(text: string): void {
 export function printResult(text: string): void {
   clearProgress();
   process.stdout.write(`${text}\n`);
+}
+
+export function printTable(rows: string[][]): void {
+  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
+  for (const row of rows) {
+    printResult(
+      row
+        .map((cell, column) => cell.padEnd(widths[column]!))
+        .join('  ')
+        .trimEnd(),
+    );
+  }
 }
 
 export function printKeptCopy({ path, copy }: { path: string; copy: string }): void {

@@ -16,6 +16,14 @@ export interface Document {
 /** The message is the reason alone, and completes "NAME: …". */
 export class Unreadable extends Error {}
 
+/** Why a file gave no text. Throws any error that is not about the file. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof Unreadable) return error.message;
+  const { code } = error as NodeJS.ErrnoException;
+  if (!code) throw error;
+  return `cannot be read (${code})`;
+}
+
 /** The document as a model reads it, with a mark where each page begins. */
 export function documentText({ sections }: Pick<Document, 'sections'>): string {
   return sections

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { globby } from 'globby';
 import { isBinaryFile } from 'isbinaryfile';
 import { isFileOrKeptCopy } from '../../base/kept-copies';
-import { Unreadable, type Document } from '../../documents/document';
+import { reasonOf, Unreadable, type Document } from '../../documents/document';
 import { conversionAdvice, formatOf } from '../../documents/formats';
 import { startsAsBinary } from '../../documents/plain-text';
 import { readDocumentFile } from '../../documents/read';
@@ -172,11 +172,4 @@ async function textBytes(file: string, asSource: boolean): Promise<number> {
 async function requireUtf8(file: string): Promise<void> {
   const plain = !(await isBinaryFile(file)) && isUtf8(await readFile(file));
   if (!plain) throw new Unreadable('not UTF-8 text');
-}
-
-function reasonOf(error: unknown): string {
-  if (error instanceof Unreadable) return error.message;
-  const { code } = error as NodeJS.ErrnoException;
-  if (!code) throw error;
-  return `cannot be read (${code})`;
 }

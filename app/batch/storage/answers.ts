@@ -2,7 +2,7 @@ import { pacer } from '../pace';
 import type { Result } from '../result';
 import type { NewJob } from './jobs';
 import type { ResultStore } from './results';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 /** A request, and the key of the answer that it can take. */
 export interface Reuse {

@@ -1,5 +1,5 @@
 import type { AuditScope } from '../../protocol/audit';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 interface EarlierAudit {
   job: string;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { AnswerForm } from '../../protocol/answer-form';
 import type { JobSpec, Schedule } from '../../protocol/batch';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 /** A `hidden` job is being stored or deleted. One that a crash left so is deleted at the start. */
 export type StoredState = 'hidden' | 'queued' | 'paused' | 'cancelled' | 'done';

@@ -1,6 +1,6 @@
 import type { Listing } from '../../protocol/batch';
 import { emptyListing } from '../inputs/input';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 /** How each job's input was read. Version 0.1.0 kept no record of it. */
 export class ReadingStore {

@@ -6,7 +6,7 @@ import { pacer } from '../pace';
 import { invalidRequest, type Result } from '../result';
 import type { StoredJob } from './jobs';
 import type { ResultStore } from './results';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 export interface JobRequest {
   customId: string;

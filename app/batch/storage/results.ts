@@ -1,5 +1,5 @@
 import type { Result } from '../result';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 /** Results, and the tokens so far of the requests that have none yet. */
 export class ResultStore {

@@ -1,4 +1,4 @@
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 type StoppedState = 'paused' | 'cancelled';
 

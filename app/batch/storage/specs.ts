@@ -1,5 +1,5 @@
 import { jobSpec, type JobSpec } from '../../protocol/batch';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 /** What each job was made from, so that it can be run again. Version 0.1.0 did not keep it. */
 export class SpecStore {

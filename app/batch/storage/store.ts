@@ -10,7 +10,7 @@ import { ResultStore } from './results';
 import { RetryStore } from './retries';
 import { batchMigrations } from './schema';
 import { SpecStore } from './specs';
-import { Statements } from './statements';
+import { Statements } from '../../base/statements';
 import { ThroughputStore } from './throughput';
 
 export interface BatchStore {

@@ -1,5 +1,5 @@
 import type { ThroughputPoint } from '../../protocol/batch';
-import type { Statements } from './statements';
+import type { Statements } from '../../base/statements';
 
 const MAX_POINTS = 120;
 

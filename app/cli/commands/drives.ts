@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import { busNames, describeStage, type DriveWarning } from '../../protocol/drives';
 import { collectPaths } from '../options';
-import { printNote, printResult, showProgress } from '../output';
+import { printNote, printResult, printTable, showProgress } from '../output';
 import { withSession } from '../session';
 
 interface Options {
@@ -13,18 +13,6 @@ interface Options {
 const QUICK_MODEL_BYTES = 10e9;
 
 const rate = (bytesPerSecond: number): string => `${prettyBytes(bytesPerSecond)}/s`;
-
-function printTable(rows: string[][]): void {
-  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  for (const row of rows) {
-    printResult(
-      row
-        .map((cell, column) => cell.padEnd(widths[column]!))
-        .join('  ')
-        .trimEnd(),
-    );
-  }
-}
 
 function printWarnings(warnings: DriveWarning[]): void {
   for (const { message } of warnings) printNote(`Warning: ${message}`);

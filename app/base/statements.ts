@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
-import { transaction } from '../../base/database';
+import { transaction } from './database';
 
-type Value = string | number | null;
+type Value = string | number | Uint8Array | null;
 
 /** Prepares each statement once: they run for every token and for each of 50,000 requests. */
 export class Statements {
