@@ -8,7 +8,7 @@ import { describeSource, type CheckpointSource } from './source';
 import { layerOfTensor, trunkTensors } from './tensors';
 
 const INDEX = 'model.safetensors.index.json';
-const ONLY_SHARD = 'model.safetensors';
+export const ONLY_SHARD = 'model.safetensors';
 /** Of a config, index or tokenizer. Kimi K3's index, the largest known, is 60 MB. */
 const MAX_SMALL_FILE_BYTES = 256e6;
 const HEADERS_KEPT = 8;

@@ -23,3 +23,12 @@ export function readFields<Schema extends z.ZodType>(
   const reason = message.replace(/^Invalid (input|option): /, '').toLowerCase();
   throw unsupported(path.join('.') || 'its content', input, reason);
 }
+
+/** Says which file a refused field is in. */
+export function inFile<Result>(file: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (cause) {
+    throw new Error(`Unsupported ${file}: ${(cause as Error).message}`, { cause });
+  }
+}

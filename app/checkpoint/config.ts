@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readFields, tokenIds } from './config-fields';
+import { inFile, readFields, tokenIds } from './config-fields';
 import { MODEL_TYPES } from './families';
 import type { ModelConfig } from './family';
 
@@ -8,14 +8,6 @@ const topFields = z.object({
   model_type: z.enum([...MODEL_TYPES.keys()]),
   ...stopFields.shape,
 });
-
-function inFile<Result>(file: string, read: () => Result): Result {
-  try {
-    return read();
-  } catch (cause) {
-    throw new Error(`Unsupported ${file}: ${(cause as Error).message}`, { cause });
-  }
-}
 
 /** Takes the parsed config.json and generation_config.json, and refuses what we can't run exactly. */
 export function parseConfig(json: unknown, generationJson: unknown = {}): ModelConfig {

@@ -71,6 +71,8 @@ export interface Family<Model extends Architecture = Architecture> {
   expertParts(config: ModelConfig<Model>, layer: number, expert: number): ExpertPart[];
   /** Its models are offered as drafters for larger ones. */
   canDraft: boolean;
+  /** A drafter that reads its hidden states can be installed with it. */
+  takesDrafter?: boolean;
   /** For the cost model. */
   work(model: Model): Work;
   /** As released. Any float type is accepted in place of BF16. */

@@ -9,6 +9,8 @@ const MAX_PANEL_BYTES = 16 * 2 ** 20;
 const PANEL_ROW_STEP = 48;
 const MAX_EXPERT_BYTES = 256 * 2 ** 20;
 const CACHE_LINE = 64;
+/** These are looked up a row at a time, so they are never packed. */
+const READ_BY_ROW = ['embed_tokens.weight', 'markov_head.markov_w1.weight'];
 
 const FLOATS = { F32: 'f32', F16: 'f16', BF16: 'bf16' } as const;
 const ELEMENT_BYTES = { f32: 4, f16: 2, bf16: 2, mxfp4: 1 };
@@ -121,7 +123,7 @@ function cutIntoPanels(name: string, matrix: RowGroups, blobs: BlobRecipe[]): Tr
   const fitting = Math.max(1, Math.floor(MAX_PANEL_BYTES / groupBytes));
   const perPanel = fitting - (fitting % PANEL_ROW_STEP) || fitting;
   const isMatrix = tensor.shape.length === 2 && groups * groupRows > 1;
-  const packs = encoding === 'bf16' && isMatrix && name !== 'embed_tokens.weight';
+  const packs = encoding === 'bf16' && isMatrix && !READ_BY_ROW.includes(name);
 
   const panels = range(Math.ceil(groups / perPanel)).map((panel) => {
     const first = panel * perPanel;
@@ -189,10 +191,10 @@ function addExperts(
   recipe.blobs.push(...experts.map(({ blob }) => blob));
 }
 
-/** Checks each of a layer's tensors, and says how they become blobs. */
-export function layerRecipe(config: ModelConfig, layer: number, find: FindTensor): LayerRecipe {
+/** Checks each of these tensors, and says how they become panels. */
+export function trunkRecipe(tensors: Map<string, ExpectedTensor>, find: FindTensor): LayerRecipe {
   const recipe: LayerRecipe = { tensors: {}, blobs: [] };
-  for (const [name, expected] of trunkTensors(config, layer)) {
+  for (const [name, expected] of tensors) {
     const tensor = locate(expected, find);
     const matrices: [string, RowGroups][] = expected.split
       ? splitRows(tensor, expected.split)
@@ -201,6 +203,12 @@ export function layerRecipe(config: ModelConfig, layer: number, find: FindTensor
       recipe.tensors[storedName] = cutIntoPanels(storedName, matrix, recipe.blobs);
     }
   }
+  return recipe;
+}
+
+/** Checks each of a layer's tensors, and says how they become blobs. */
+export function layerRecipe(config: ModelConfig, layer: number, find: FindTensor): LayerRecipe {
+  const recipe = trunkRecipe(trunkTensors(config, layer), find);
   addExperts(config, layer, find, recipe);
   return recipe;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { errorMessage } from '../protocol/messages';
 import type { ModelShape } from '../protocol/engine';
 import type { Trunk } from '../protocol/gpu';
+import type { ModelInfo } from '../protocol/models';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
 import { Drafter } from './drafts/drafter';
@@ -25,6 +26,10 @@ interface Dependencies extends RunnerDependencies {
   system: SystemService;
   text: TextService;
   tuning: () => Tuning;
+}
+
+function shapeKey({ revision, drafter }: ModelInfo, trunk: Trunk): string {
+  return `${revision}/${drafter?.revision}/${trunk}`;
 }
 
 /** Makes runners for installed models. */
@@ -61,7 +66,7 @@ export class Loader {
   /** Reads no weights. */
   async describe(name: string, trunk: Trunk): Promise<Subject> {
     const info = this.dependencies.models.get(name);
-    const key = `${info.revision}/${trunk}`;
+    const key = shapeKey(info, trunk);
     if (!this.shapes.has(key)) {
       const model = await this.open(name, { threads: 1, trunk }, () => Promise.resolve());
       await model.close();
@@ -85,7 +90,7 @@ export class Loader {
       wireLimitBytes,
     };
     const model = await LoadedModel.open(models, name, options, onRevoke);
-    this.shapes.set(`${model.info.revision}/${model.trunk}`, model.shape);
+    this.shapes.set(shapeKey(model.info, model.trunk), model.shape);
     return model;
   }
 

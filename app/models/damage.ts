@@ -10,7 +10,7 @@ import {
 import { describeSource } from '../checkpoint/source';
 import { outdatedFolders } from '../store/discovery';
 import type { StoreDrive } from '../store/manifest';
-import type { OpenCheckpoint } from '../store/recovery';
+import type { OpenLayerSource } from '../store/recovery';
 import { Repair } from '../store/repair';
 import type { Fault, Store } from '../store/store';
 import { findDamage, verifyStore } from '../store/verify';
@@ -122,10 +122,10 @@ export class ModelDamage {
   }
 
   /** An operation that may be run again after a passing fault, and then goes on where it was. */
-  repairer(findSource: (work: Work) => OpenCheckpoint): (work: Work) => Promise<RepairReport> {
+  repairer(findSource: (work: Work) => OpenLayerSource): (work: Work) => Promise<RepairReport> {
     const { store } = this.model;
     let repair: Repair | undefined;
-    let open: OpenCheckpoint | undefined;
+    let open: OpenLayerSource | undefined;
     return async (work) => {
       if (store.presentDrives.length === 0) store.requirePresent(store.manifest.drives);
       repair ??= new Repair(store, await findDamage(store, work), work);

@@ -1,15 +1,18 @@
+import { installDrafter } from '../store/drafter';
 import { installShards } from '../store/install';
+import { readArchitecture } from '../store/layout';
 import type { StoreDrive } from '../store/manifest';
 import { moveLayers } from '../store/move';
-import type { OpenCheckpoint } from '../store/recovery';
 import { rewriteLayers } from '../store/rewrite';
 import { MissingDriveError, type Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { ModelDamage } from './damage';
 import { pendingWork } from './model-info';
+import type { OpenCheckpoint, Sources } from './sources';
 import { Hindrance } from './task';
 
 export interface PendingHelp {
+  sources: Sources;
   openCheckpoint: OpenCheckpoint;
   /** Whether requests are reading the model, which then go first. */
   isInUse: () => boolean;
@@ -23,10 +26,10 @@ function blameMissingDrives(store: Store, error: unknown): unknown {
   return new Hindrance(cause.message, () => missing().length === 0);
 }
 
-/** Does the install, move or rewrite that the manifest says is next, from its last commit. */
+/** Does the work that the manifest says is next, from its last commit. */
 export async function finishPending(
   { name, store, damage }: { name: string; store: Store; damage: ModelDamage },
-  { openCheckpoint, isInUse }: PendingHelp,
+  { sources, openCheckpoint, isInUse }: PendingHelp,
   work: Work,
 ): Promise<void> {
   const kind = pendingWork(store.manifest)?.kind;
@@ -36,8 +39,14 @@ export async function finishPending(
   };
   try {
     if (kind === 'install') return await installShards(store, await openCheckpoint(), work);
-    if (kind === 'move') await moveLayers(store, { openCheckpoint, beforeLayer }, work);
-    else await rewriteLayers(store, { openCheckpoint, beforeLayer }, work);
+    if (kind === 'drafter') {
+      const target = { name, architecture: await readArchitecture(store) };
+      const { source } = store.manifest.addingDrafter!;
+      await installDrafter(store, await sources.openDrafter(source, work.signal, target), work);
+    } else {
+      const help = { openSource: sources.byLayer(store, openCheckpoint, work.signal), beforeLayer };
+      await (kind === 'move' ? moveLayers : rewriteLayers)(store, help, work);
+    }
     damage.afterMove();
   } catch (error) {
     throw blameMissingDrives(store, error);

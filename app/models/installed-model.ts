@@ -2,7 +2,6 @@ import { Mutex } from '../base/mutex';
 import type { CallContext } from '../protocol/contract';
 import { errorMessage } from '../protocol/messages';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
-import type { OpenCheckpoint } from '../store/recovery';
 import type { Store } from '../store/store';
 import type { Work } from '../store/work';
 import type { SystemService } from '../system/service';
@@ -12,13 +11,14 @@ import { finishPending } from './finish-pending';
 import { describeModel, idleProgress, pendingWork } from './model-info';
 import { ModelUsers, type ModelUser, type OpenModel } from './model-users';
 import type { ModelRecord, Registry } from './registry';
-import type { Sources } from './sources';
+import type { OpenCheckpoint, Sources } from './sources';
 import { PROGRESS_MS, Task, type TaskOptions } from './task';
 
 const WORDING = {
   install: { doing: 'Installing', done: 'installed' },
   move: { doing: 'Moving', done: 'moved' },
   rewrite: { doing: 'Rewriting', done: 'rewritten' },
+  drafter: { doing: 'Adding a drafter to', done: 'given its drafter' },
   verify: { doing: 'Verifying', done: 'verified' },
   repair: { doing: 'Repairing', done: 'repaired' },
 };
@@ -261,7 +261,7 @@ export class InstalledModel {
     }
     this.update({ reachedBytes: pending.kind === kind ? doneBytes : 0 });
     if (this.failure) this.notify(`${WORDING[kind].doing} ${this.name} stopped`, this.failure);
-    // An install or a rewrite whose drives were changed goes on after the move.
+    // Work whose drives were changed goes on after the move, and a drafter comes after all else.
     else if (!task.stopped) this.resume(open);
   }
 
@@ -269,9 +269,10 @@ export class InstalledModel {
     const { dependencies, store, name } = this;
     await this.watcher.idle;
     await this.catchUp();
-    const openCheckpoint = open ?? dependencies.sources.lazily(store.manifest.source, work.signal);
+    const { sources } = dependencies;
+    const openCheckpoint = open ?? sources.lazily(store.manifest.source, work.signal);
     const isInUse = (): boolean => dependencies.isInUse?.(name) ?? false;
-    await finishPending(this, { openCheckpoint, isInUse }, work);
+    await finishPending(this, { sources, openCheckpoint, isInUse }, work);
   }
 
   private async onDrivesChanged(): Promise<void> {

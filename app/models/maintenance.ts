@@ -17,8 +17,9 @@ export function maintenanceHandlers(
 
     'models.repair': ({ name, source }, call) => {
       const model = library.get(name);
+      const { store } = model;
       const repair = model.damage.repairer(({ signal }) =>
-        sources.lazily(source ?? model.store.manifest.source, signal),
+        sources.byLayer(store, sources.lazily(source ?? store.manifest.source, signal), signal),
       );
       return model.perform('repair', call, repair);
     },

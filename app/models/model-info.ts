@@ -2,7 +2,7 @@ import { sum } from '../base/numbers';
 import { hasTokenizer } from '../checkpoint/checkpoint';
 import { familyOf } from '../checkpoint/families';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
-import { revisionOf } from '../store/layout';
+import { describeDrafter, revisionOf } from '../store/layout';
 import { type Manifest } from '../store/manifest';
 import { moveProgress } from '../store/move';
 import { canCancelMove } from '../store/move-goal';
@@ -12,7 +12,7 @@ import { asOfNow } from './damage';
 import type { ModelRecord } from './registry';
 
 export interface PendingWork {
-  kind: 'install' | 'move' | 'rewrite';
+  kind: 'install' | 'move' | 'rewrite' | 'drafter';
   /** Bytes committed, and bytes in all. */
   progress: [number, number];
 }
@@ -21,7 +21,10 @@ export interface PendingWork {
 export function pendingWork(manifest: Manifest): PendingWork | undefined {
   if (manifest.moving) return { kind: 'move', progress: moveProgress(manifest) };
   if (manifest.rewriting) return { kind: 'rewrite', progress: rewriteProgress(manifest) };
-  if (!manifest.install) return undefined;
+  if (!manifest.install) {
+    const { addingDrafter } = manifest;
+    return addingDrafter && { kind: 'drafter', progress: [0, addingDrafter.fileBytes] };
+  }
   const { shardBytes, committedShards } = manifest.install;
   return {
     kind: 'install',
@@ -61,6 +64,9 @@ export function describeModel(
     revision: revisionOf(manifest),
     ...manifest.model,
     canDraft: familyOf(manifest.model).canDraft,
+    takesDrafter: familyOf(manifest.model).takesDrafter ?? false,
+    drafter: describeDrafter(manifest),
+    addingDrafter: manifest.addingDrafter?.source ?? null,
     hasTokenizer: hasTokenizer(Object.keys(manifest.textFiles)),
     copies: manifest.copies,
     drives: manifest.drives.map((drive, index) => ({

@@ -122,7 +122,9 @@ function recordOf(row: Row): ModelRecord {
     paused: row.paused === 1,
     // The first release kept a limit after its work had ended.
     maxBytesPerSecond:
-      manifest.install || manifest.moving || manifest.rewriting ? row.max_bytes_per_second : 0,
+      manifest.install || manifest.moving || manifest.rewriting || manifest.addingDrafter
+        ? row.max_bytes_per_second
+        : 0,
     reachedBytes: row.reached_bytes,
     damage: damageIn(row),
   };

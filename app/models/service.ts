@@ -6,6 +6,7 @@ import { arrangeInstall } from '../store/arrangement';
 import { findTextFolder } from '../store/layout';
 import type { SystemService } from '../system/service';
 import { locate } from './adoption';
+import { drafterHandlers } from './drafters';
 import type { Dependencies } from './installed-model';
 import { Library } from './library';
 import { maintenanceHandlers } from './maintenance';
@@ -37,6 +38,7 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
   return {
     ...maintenanceHandlers(library, sources),
     ...movingHandlers(library, sources),
+    ...drafterHandlers(library, sources),
     'models.list': async () => {
       await refreshAll(library);
       return library.models.map((model) => model.info);

@@ -1,15 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
 import { openHubSource } from '../download/hub-source';
 import type { ModelSource } from '../protocol/models';
-import type { OpenCheckpoint } from '../store/recovery';
+import { drafterLayer } from '../store/manifest';
+import type { OpenLayerSource } from '../store/recovery';
+import type { Store } from '../store/store';
 import { Checkpoint } from '../checkpoint/checkpoint';
+import { DrafterCheckpoint, type DrafterTarget } from '../checkpoint/drafter';
 import { openFolderSource } from '../checkpoint/folder-source';
 import { inspect, type Inspection } from '../checkpoint/inspection';
 import type { CheckpointSource } from '../checkpoint/source';
 
+export type OpenCheckpoint = () => Promise<Checkpoint>;
+
 interface PreparedSource {
   origin: ModelSource;
   inspect: () => Promise<Inspection>;
+}
+
+/** Opens only if it is asked to, and keeps the result once that has succeeded. */
+function once<Opened>(open: () => Promise<Opened>): () => Promise<Opened> {
+  let opened: Promise<Opened> | undefined;
+  return () => {
+    opened ??= open();
+    opened.catch(() => (opened = undefined));
+    return opened;
+  };
 }
 
 /** Opens checkpoints, and remembers the last inspection: Kimi K3's takes 140 MB from the Hub. */
@@ -37,14 +52,22 @@ export class Sources {
     return { origin: opened.origin, inspect: async () => known ?? inspect(opened, signal) };
   }
 
-  /** Opens the checkpoint only if it is asked for, and keeps it once that has succeeded. */
   lazily(source: ModelSource, signal: AbortSignal): OpenCheckpoint {
-    let opened: Promise<Checkpoint> | undefined;
-    return () => {
-      opened ??= this.open(source, signal).then((found) => Checkpoint.open(found, signal));
-      opened.catch(() => (opened = undefined));
-      return opened;
-    };
+    return once(async () => Checkpoint.open(await this.open(source, signal), signal));
+  }
+
+  async openDrafter(
+    source: ModelSource,
+    signal: AbortSignal,
+    target?: DrafterTarget,
+  ): Promise<DrafterCheckpoint> {
+    return DrafterCheckpoint.open(await this.open(source, signal), signal, target);
+  }
+
+  /** The model's own layers come from `openCheckpoint`, and its drafter from where it came. */
+  byLayer(store: Store, openCheckpoint: OpenCheckpoint, signal: AbortSignal): OpenLayerSource {
+    const openDrafter = once(() => this.openDrafter(store.manifest.drafter!.source, signal));
+    return (layer) => (layer === drafterLayer(store.manifest) ? openDrafter() : openCheckpoint());
   }
 
   private remembered(source: ModelSource): Inspection | undefined {

@@ -118,7 +118,7 @@ export interface DriveInfo {
 }
 
 export interface TaskProgress {
-  kind: 'install' | 'move' | 'rewrite' | 'verify' | 'repair';
+  kind: 'install' | 'move' | 'rewrite' | 'drafter' | 'verify' | 'repair';
   /** `waiting` is for a missing drive, the network or an answer, and ends by itself. */
   state: 'running' | 'paused' | 'waiting' | 'failed';
   doneBytes: number;
@@ -129,6 +129,15 @@ export interface TaskProgress {
   maxBytesPerSecond: number;
   /** Why it waits or failed. */
   message: string | null;
+}
+
+/** A model's own drafter, which reads its hidden states and is stored with it. */
+export interface DrafterInfo {
+  source: ModelSource;
+  /** Identifies its weights and config. The model's own revision does not depend on it. */
+  revision: string;
+  /** Of one copy, as stored. */
+  bytes: number;
 }
 
 export interface ModelInfo {
@@ -143,6 +152,11 @@ export interface ModelInfo {
   family: FamilyName;
   /** It is offered as a drafter for larger models. */
   canDraft: boolean;
+  /** It can have a drafter of its own. */
+  takesDrafter: boolean;
+  drafter: DrafterInfo | null;
+  /** Where the drafter that is being added comes from. */
+  addingDrafter: ModelSource | null;
   modelType: string;
   layers: number;
   vocabulary: number;
@@ -208,7 +222,7 @@ export const modelsCalls = {
       maxBytesPerSecond: speedCap.default(0),
     }),
   ).returns<ModelInfo, string[]>(),
-  /** Follows an install, a move or a rewrite to its end. Rejects if it fails or is paused. */
+  /** Follows the work that goes on in the background to its end. Rejects if it fails or is paused. */
   'models.wait': call(named).returns<ModelInfo, TaskProgress>(),
   'models.pause': call(named).returns(),
   /** `source` says where the checkpoint is now, if it has moved. */
@@ -237,6 +251,13 @@ export const modelsCalls = {
   ).returns<ModelInfo>(),
   /** Leaves each layer as it is now. */
   'models.cancelRewrite': call(named).returns(),
+  /** Adds the model's own drafter in the background, or replaces it. The model stays usable. */
+  'models.installDrafter': call(
+    named.extend({ source: modelSource, maxBytesPerSecond: speedCap.optional() }),
+  ).returns<ModelInfo>(),
+  /** Gives up a drafter that is being added. */
+  'models.cancelDrafter': call(named).returns(),
+  'models.removeDrafter': call(named).returns(),
   'models.verify': call(named).returns<DamageReport, TaskProgress>(),
   /** `source` says where the checkpoint is now, if it has moved. */
   'models.repair': call(named.extend({ source: modelSource.optional() })).returns<

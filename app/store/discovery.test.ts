@@ -44,7 +44,7 @@ test('a store of a later format is refused, and one cannot name files outside it
     const json = JSON.stringify({ ...store.manifest, ...changes });
     writeFileSync(join(layout.drives[0].folder, 'manifest'), seal(Buffer.from(json)));
   };
-  plant({ version: 3 });
+  plant({ version: 99 });
   await expect(findStores(folders)).rejects.toThrow('installed by a newer Tributary');
   plant({ textFiles: { '../outside': 'hash' } });
   await expect(findStores(folders)).rejects.toThrow('No installed model');

@@ -4,8 +4,8 @@ import type { Checkpoint } from '../checkpoint/checkpoint';
 import { familyOf } from '../checkpoint/families';
 import type { Inspection } from '../checkpoint/inspection';
 import type { BlobRecipe, Span } from '../checkpoint/recipes';
-import { LENGTH_BYTES } from '../checkpoint/safetensors';
-import { describeSource } from '../checkpoint/source';
+import { LENGTH_BYTES, type ShardHeader } from '../checkpoint/safetensors';
+import { describeSource, type CheckpointSource } from '../checkpoint/source';
 import type { Arrangement } from './arrangement';
 import { BlobWorkers, buildBlob, type ReadSpan } from './blobs';
 import { claimFolder } from './drive-folders';
@@ -56,14 +56,45 @@ export async function installAgain(
   arrangement: Arrangement,
   signal: AbortSignal,
 ): Promise<void> {
-  const { name, folder } = store.manifest;
+  const { name, folder, drafter, addingDrafter } = store.manifest;
   const textFiles = await inspection.checkpoint.textFiles(signal);
   const { manifest } = describeStore(name, inspection, textFiles, arrangement);
   for (const drive of manifest.drives) await claimFolder(store, drive);
-  await store.commit(
-    { ...manifest, folder, movingFrom: undefined, rewriting: undefined },
-    textFiles,
-  );
+  // The size of the drafter's file is known again once its source is open.
+  const toAdd = addingDrafter ?? (drafter && { source: drafter.source, fileBytes: 0 });
+  const gone = { movingFrom: undefined, rewriting: undefined, drafter: undefined };
+  await store.commit({ ...manifest, ...gone, folder, addingDrafter: toAdd }, textFiles);
+}
+
+/** A folder's shard is hashed beside its import, which is not committed unless the hash is right. */
+export async function whileChecking<Result>(
+  source: CheckpointSource,
+  shard: string,
+  signal: AbortSignal,
+  write: () => Promise<Result>,
+): Promise<Result> {
+  const ended = new AbortController();
+  const checked = source.check?.(shard, AbortSignal.any([signal, ended.signal]));
+  // Its failure is reported once the writing has ended.
+  checked?.catch(() => {});
+  try {
+    const result = await write();
+    await checked;
+    return result;
+  } finally {
+    ended.abort();
+  }
+}
+
+/** The header came by itself, and no hash covered it until the whole shard was here. */
+export async function requireSameHeader(
+  shard: string,
+  { json }: ShardHeader,
+  read: ReadSpan,
+): Promise<void> {
+  const actual = Buffer.alloc(json.length);
+  await read({ shard, offset: LENGTH_BYTES, bytes: json.length, at: 0 }, actual);
+  if (!actual.equals(json)) throw new Error(`${shard} changed while it was being installed.`);
 }
 
 class Installer {
@@ -80,11 +111,14 @@ class Installer {
 
   async run(): Promise<void> {
     const { store, staging } = this;
+    const { source, shards } = this.checkpoint;
     const install = store.manifest.install!;
     try {
       for (let shard = install.committedShards; shard < install.shardBytes.length; shard++) {
         const carried: Span[] = [];
-        const written = await this.whileChecking(shard, () => this.writeShard(shard, carried));
+        const written = await whileChecking(source, shards[shard]!, this.work.signal, () =>
+          this.writeShard(shard, carried),
+        );
         await commitLayers(store, written, { install: { ...install, committedShards: shard + 1 } });
         for (const span of carried) await staging.dropCarried(span);
       }
@@ -94,28 +128,6 @@ class Installer {
     await store.write(store.drive(install.stagingDrive), deleteStaging);
     await store.sweep();
     await store.commit({ install: null });
-  }
-
-  /** A folder's shard is hashed beside its import, which is not committed unless the hash is right. */
-  private async whileChecking<Result>(
-    shard: number,
-    write: () => Promise<Result>,
-  ): Promise<Result> {
-    const { source, shards } = this.checkpoint;
-    const ended = new AbortController();
-    const checked = source.check?.(
-      shards[shard]!,
-      AbortSignal.any([this.work.signal, ended.signal]),
-    );
-    // Its failure is reported once the writing has ended.
-    checked?.catch(() => {});
-    try {
-      const result = await write();
-      await checked;
-      return result;
-    } finally {
-      ended.abort();
-    }
   }
 
   /** Adds to `carried` the parts of earlier shards that it has used. */
@@ -128,7 +140,7 @@ class Installer {
       return this.staging.readCarried(span, target);
     };
     try {
-      await this.checkHeader(shard, read);
+      await requireSameHeader(shard, await this.checkpoint.header(shard, this.work.signal), read);
       const written: WrittenLayer[] = [];
       for (const layer of this.checkpoint.layersIn(shard)) {
         written.push(await this.writeLayerPart(layer, shard, read));
@@ -137,14 +149,6 @@ class Installer {
     } finally {
       await file.close();
     }
-  }
-
-  /** The header came by itself, and no hash covered it until the whole shard was here. */
-  private async checkHeader(shard: string, read: ReadSpan): Promise<void> {
-    const { json } = await this.checkpoint.header(shard, this.work.signal);
-    const actual = Buffer.alloc(json.length);
-    await read({ shard, offset: LENGTH_BYTES, bytes: json.length, at: 0 }, actual);
-    if (!actual.equals(json)) throw new Error(`${shard} changed while it was being installed.`);
   }
 
   /** A blob is written with the last shard that has a part of it. */

@@ -16,7 +16,7 @@ import {
   type LayerContents,
   type StoredBlob,
 } from './layer-table';
-import { BLOCKS_VERSION, layerFile, placementOf, type LayerEntry, type Manifest } from './manifest';
+import { layerFile, placementOf, versionOf, type LayerEntry, type Manifest } from './manifest';
 import { type Placement } from './placement';
 import type { Store } from './store';
 
@@ -203,6 +203,6 @@ export function commitLayers(
   const layers = [...store.manifest.layers];
   for (const { layer, entry } of written) layers[layer] = entry;
   const tables = new Map(written.map(({ entry, table }) => [entry.table, table]));
-  const version = layers.some((layer) => layer?.inBlocks) ? BLOCKS_VERSION : store.manifest.version;
+  const version = versionOf({ ...store.manifest, ...changes, layers });
   return store.commit({ ...changes, version, layers }, tables);
 }

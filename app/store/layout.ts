@@ -1,15 +1,30 @@
-import type { LayerLayout, ModelLayout } from '../addon';
+import type { Architecture, LayerLayout, ModelLayout } from '../addon';
 import { parseConfig } from '../checkpoint/config';
 import { parseJson } from '../base/json';
 import { sha256, writeDurably } from '../base/files';
+import type { DrafterInfo } from '../protocol/models';
 import { blobsOf, EXTENT_WORDS, type LayerTable } from './layer-table';
-import { markerOf, type Manifest } from './manifest';
+import { drafterLayer, markerOf, modelLayers, type Manifest } from './manifest';
 import type { Store } from './store';
 
 /** The same for every install of the same weights, wherever they came from and however placed. */
-export function revisionOf({ textFiles, layers }: Manifest): string {
-  const hashes = [textFiles['config.json'], ...layers.map((layer) => layer?.contentHash)];
-  return sha256(hashes.join()).slice(0, 32);
+export function revisionOf(manifest: Manifest): string {
+  // A drafter changes no answer, so it has no part in this.
+  const layers = modelLayers(manifest).map((layer) => layer?.contentHash);
+  return sha256([manifest.textFiles['config.json'], ...layers].join()).slice(0, 32);
+}
+
+export function describeDrafter(manifest: Manifest): DrafterInfo | null {
+  if (!manifest.drafter) return null;
+  const { source, architecture } = manifest.drafter;
+  const { contentBytes, contentHash } = manifest.layers[drafterLayer(manifest)]!;
+  const revision = sha256(JSON.stringify([architecture, contentHash])).slice(0, 32);
+  return { source, revision, bytes: contentBytes };
+}
+
+export async function readArchitecture(store: Store): Promise<Architecture> {
+  const config = parseJson(await store.readMetadata('config.json'), 'config.json');
+  return parseConfig(config).architecture;
 }
 
 function isCovered(table: LayerTable, present: Set<string>): boolean {
@@ -34,7 +49,7 @@ function layerLayout(manifest: Manifest, layer: number, table: LayerTable): Laye
 /** What the engine needs to run the model. Rejects if a chunk is only on a missing drive. */
 export async function readLayout(store: Store): Promise<ModelLayout> {
   const { manifest } = store;
-  const config = parseJson(await store.readMetadata('config.json'), 'config.json');
+  const architecture = await readArchitecture(store);
   const present = new Set(store.presentDrives.map(({ id }) => id));
   const layers: LayerLayout[] = [];
   for (const layer of manifest.layers.keys()) {
@@ -47,7 +62,7 @@ export async function readLayout(store: Store): Promise<ModelLayout> {
     marker: markerOf(drive),
     bytesPerSecond: drive.bytesPerSecond,
   }));
-  return { architecture: parseConfig(config).architecture, drives, layers };
+  return { architecture, drafter: manifest.drafter?.architecture, drives, layers };
 }
 
 /** A folder in which every config and tokenizer file is sound, mending one from the others if need be. */

@@ -8,6 +8,8 @@ import { Placement } from './placement';
 export const FIRST_VERSION = 1;
 /** Only for stores with `mxfp4-blocks`, so that older releases go on opening all others. */
 export const BLOCKS_VERSION = 2;
+/** Only while a store holds a drafter, which older releases would take for a layer. */
+export const DRAFTER_VERSION = 3;
 export const MANIFEST = 'manifest';
 /** Spotlight skips a folder whose name ends so. */
 export const STORE_ENDING = '.noindex';
@@ -44,8 +46,26 @@ const layerSchema = z.object({
   arrangement: z.int(),
 });
 
+const drafterSchema = z.object({
+  source: modelSource,
+  architecture: z.object({
+    taps: z.array(z.int()),
+    blockSize: z.int(),
+    markovRank: z.int(),
+    maskToken: z.int(),
+    layers: z.int(),
+    heads: z.int(),
+    kvHeads: z.int(),
+    headWidth: z.int(),
+    denseWidth: z.int(),
+    window: z.int(),
+    ropeTheta: z.number(),
+    epsilon: z.number(),
+  }),
+});
+
 const manifestSchema = z.object({
-  version: z.literal([FIRST_VERSION, BLOCKS_VERSION]),
+  version: z.literal([FIRST_VERSION, BLOCKS_VERSION, DRAFTER_VERSION]),
   /** The store's folder on every drive. Its random part tells one install from another. */
   folder: fileName.endsWith(STORE_ENDING),
   name: z.string(),
@@ -88,6 +108,10 @@ const manifestSchema = z.object({
       stagingDrive: z.string(),
     })
     .nullable(),
+  /** Its weights are the last of `layers`. */
+  drafter: drafterSchema.optional(),
+  /** The drafter to add once all other work is done, until it is whole. */
+  addingDrafter: z.object({ source: modelSource, fileBytes: z.number() }).optional(),
   /** Null until the install reaches the layer. */
   layers: z.array(layerSchema.nullable()),
 });
@@ -101,10 +125,26 @@ export class NewerFormatError extends Error {}
 /** Undefined if it is not a manifest of ours. */
 export function parseManifest(json: string, model: string): Manifest | undefined {
   const content = JSON.parse(json) as { version: number };
-  if (content.version > BLOCKS_VERSION) {
+  if (content.version > DRAFTER_VERSION) {
     throw new NewerFormatError(`${model} was installed by a newer Tributary. Update the app.`);
   }
   return manifestSchema.safeParse(content).data;
+}
+
+/** A drafter's place in `layers`: after the model's, and the one for what lies outside them. */
+export function drafterLayer({ model }: Manifest): number {
+  return model.layers + 1;
+}
+
+export function modelLayers(manifest: Manifest): Manifest['layers'] {
+  return manifest.layers.slice(0, drafterLayer(manifest));
+}
+
+/** The lowest that describes its layers. An install keeps the one that it began in. */
+export function versionOf({ version, install, drafter, layers }: Manifest): Manifest['version'] {
+  if (drafter) return DRAFTER_VERSION;
+  if (layers.some((layer) => layer?.inBlocks)) return BLOCKS_VERSION;
+  return install ? version : FIRST_VERSION;
 }
 
 export function encodeManifest(manifest: Manifest): Buffer {

@@ -5,25 +5,25 @@ import { blobLength } from './layer-table';
 import { commitLayers, writeLayer } from './layer-writer';
 import type { LayerEntry, Manifest } from './manifest';
 import { canCancelMove } from './move-goal';
-import { Recovery, type OpenCheckpoint } from './recovery';
+import { Recovery, type OpenLayerSource } from './recovery';
 import type { Store } from './store';
 import { StoredLayer } from './stored-layer';
 import type { Work } from './work';
 
 export interface MoveHelp {
-  openCheckpoint: OpenCheckpoint;
+  openSource: OpenLayerSource;
   /** May throw, to halt the move where nothing is lost. */
   beforeLayer: () => void;
 }
 
 async function copyLayer(
   layer: StoredLayer,
-  { reorder, openCheckpoint }: { reorder: boolean; openCheckpoint: OpenCheckpoint },
+  { reorder, openSource }: { reorder: boolean; openSource: OpenLayerSource },
   workers: BlobWorkers,
   work: Work,
 ): Promise<void> {
   const { store, index, table, blobs } = layer;
-  const recovery = new Recovery(layer, openCheckpoint, work.signal);
+  const recovery = new Recovery(layer, openSource, work.signal);
   const job = { layer: index, contents: table, blobCount: blobs.length, append: false, reorder };
   const written = await writeLayer(store, job, (put) =>
     workers.run(blobs, blobLength, async (blob, scratch) => {
@@ -45,21 +45,16 @@ export async function copyLayers(
   work: Work,
 ): Promise<void> {
   // What an unplugged drive holds is not fetched again unasked.
-  const openCheckpoint: OpenCheckpoint = () => {
+  const openSource: OpenLayerSource = (layer) => {
     store.requirePresent(store.neededDrives);
-    return help.openCheckpoint();
+    return help.openSource(layer);
   };
   await store.sweep();
   const workers = new BlobWorkers();
   for (const index of layers) {
     store.requirePresent(store.neededDrives);
     help.beforeLayer();
-    await copyLayer(
-      await StoredLayer.open(store, index),
-      { reorder, openCheckpoint },
-      workers,
-      work,
-    );
+    await copyLayer(await StoredLayer.open(store, index), { reorder, openSource }, workers, work);
   }
 }
 

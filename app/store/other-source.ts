@@ -2,6 +2,7 @@ import { sha256 } from '../base/files';
 import { readSmallFile, type Checkpoint } from '../checkpoint/checkpoint';
 import { describeSource } from '../checkpoint/source';
 import { Scratch } from './blobs';
+import { modelLayers } from './manifest';
 import { Recovery } from './recovery';
 import type { Store } from './store';
 import { StoredLayer } from './stored-layer';
@@ -12,14 +13,14 @@ async function requireSameModel(
   checkpoint: Checkpoint,
   signal: AbortSignal,
 ): Promise<void> {
-  const { textFiles, layers, install, name } = store.manifest;
+  const { textFiles, install, name } = store.manifest;
   const config = await readSmallFile(checkpoint.source, 'config.json', signal);
   const hasOtherShards = install && checkpoint.shardBytes.join() !== install.shardBytes.join();
   if (hasOtherShards || sha256(config) !== textFiles['config.json']) {
     throw new Error(`${describeSource(checkpoint.source.origin)} is not a copy of ${name}.`);
   }
   const scratch = new Scratch();
-  for (const [index, entry] of layers.entries()) {
+  for (const [index, entry] of modelLayers(store.manifest).entries()) {
     if (!entry || !(await store.findMetadata(entry.table))) continue;
     const layer = await StoredLayer.open(store, index);
     const blob = layer.blobs.findLast(({ checksums }) => checksums.length > 0);

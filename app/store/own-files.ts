@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { MANIFEST, type Manifest } from './manifest';
 
 export const STAGING = 'staging';
+export const STAGED_DRAFTER = 'drafter';
 
 const LAYER_FILE = /^layer-\d{3,}\.g\d+\.(table|weights)$/;
-const STAGED_FILE = /^(shard-\d+|part-\d+-\d+)$/;
+const STAGED_FILE = /^(drafter|shard-\d+|part-\d+-\d+)$/;
 const MARKER = /^drive-[\da-f-]{36}$/;
 /** What an interrupted `writeDurably` leaves on the end of a name. */
 const UNFINISHED = /\.\d{5,10}$/;
@@ -31,9 +32,17 @@ export async function deleteIfEmpty(folder: string): Promise<void> {
   await Promise.allSettled([rmdir(folder)]);
 }
 
-export async function deleteStaging(storeFolder: string): Promise<void> {
+async function deleteStaged(storeFolder: string, pick: (name: string) => boolean): Promise<void> {
   if (!(await readdir(storeFolder)).includes(STAGING)) return;
   const folder = join(storeFolder, STAGING);
-  await deleteFiles(folder, (name) => STAGED_FILE.test(name.replace(UNFINISHED, '')));
+  await deleteFiles(folder, pick);
   await deleteIfEmpty(folder);
+}
+
+export function deleteStaging(storeFolder: string): Promise<void> {
+  return deleteStaged(storeFolder, (name) => STAGED_FILE.test(name.replace(UNFINISHED, '')));
+}
+
+export function deleteStagedDrafter(storeFolder: string): Promise<void> {
+  return deleteStaged(storeFolder, (name) => name === STAGED_DRAFTER);
 }

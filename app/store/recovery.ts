@@ -7,10 +7,13 @@ import { Reordering } from './expert-blocks';
 import { blobLength, type StoredBlob } from './layer-table';
 import type { StoredLayer } from './stored-layer';
 
-/** Called only when no drive can give what is needed. */
-export type OpenCheckpoint = () => Promise<Checkpoint>;
+/** The checkpoint that a layer came from: the model's, or its drafter's. */
+export type LayerSource = Pick<Checkpoint, 'source' | 'recipe'>;
 
-export function rangeReader({ source }: Checkpoint, signal: AbortSignal): ReadSpan {
+/** Called only when no drive can give what is needed. */
+export type OpenLayerSource = (layer: number) => Promise<LayerSource>;
+
+export function rangeReader({ source }: LayerSource, signal: AbortSignal): ReadSpan {
   return (span, target) => source.readRange(span.shard, span.offset, target, signal);
 }
 
@@ -41,7 +44,7 @@ export class Recovery {
 
   constructor(
     private readonly layer: StoredLayer,
-    private readonly openCheckpoint: OpenCheckpoint,
+    private readonly openSource: OpenLayerSource,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -73,7 +76,7 @@ export class Recovery {
 
   /** Puts these chunks in `data` from the checkpoint, and rejects if they are not the same. */
   async fetch(blob: StoredBlob, chunks: number[], data: Buffer, scratch: Scratch): Promise<void> {
-    const checkpoint = await this.openCheckpoint();
+    const checkpoint = await this.openSource(this.layer.index);
     const ranges = rangesOf(chunks, blob.chunkBytes);
     const built = await this.build(checkpoint, blob, ranges, scratch);
     for (const [from, to] of ranges) {
@@ -87,7 +90,7 @@ export class Recovery {
 
   /** The blob in the layer's own encoding, with at least these ranges read from the checkpoint. */
   private async build(
-    checkpoint: Checkpoint,
+    checkpoint: LayerSource,
     blob: StoredBlob,
     ranges: ByteRange[],
     scratch: Scratch,

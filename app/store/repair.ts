@@ -8,13 +8,13 @@ import { BlobWorkers, buildBlob } from './blobs';
 import { blobLength } from './layer-table';
 import { commitLayers, CREATE_OR_KEEP, writeLayer } from './layer-writer';
 import { encodeManifest, MANIFEST, type StoreDrive } from './manifest';
-import { rangeReader, Recovery, type OpenCheckpoint } from './recovery';
+import { rangeReader, Recovery, type OpenLayerSource } from './recovery';
 import type { Store } from './store';
 import type { StoredLayer } from './stored-layer';
 import { checkBlob, reportOf, type BlobDamage, type Findings, type LayerDamage } from './verify';
 import type { Work } from './work';
 
-const noSource: OpenCheckpoint = () => Promise.reject(new Error('Its copy has just failed too.'));
+const noSource: OpenLayerSource = () => Promise.reject(new Error('Its copy has just failed too.'));
 
 function patch(
   layer: StoredLayer,
@@ -78,13 +78,13 @@ export class Repair {
   }
 
   /** Fetches what has no copy, and rejects if anything is still damaged after that. */
-  async fromSource(openCheckpoint: OpenCheckpoint): Promise<void> {
+  async fromSource(openSource: OpenLayerSource): Promise<void> {
     const { store, findings } = this;
-    await this.mendLayers(openCheckpoint);
+    await this.mendLayers(openSource);
     for (const name of [...findings.files.keys()].filter((each) => each !== MANIFEST)) {
       const layer = store.manifest.layers.findIndex((entry) => entry!.table === name);
-      if (layer >= 0) await this.rewriteLayer(layer, openCheckpoint);
-      else await this.restore(name, await this.fetchTextFile(name, openCheckpoint));
+      if (layer >= 0) await this.rewriteLayer(layer, openSource);
+      else await this.restore(name, await this.fetchTextFile(name, openSource));
       findings.files.delete(name);
     }
     await this.restoreManifest();
@@ -112,17 +112,17 @@ export class Repair {
   }
 
   /** With a checkpoint, the chunks that have no copy. Without one, the others. */
-  private async mendLayers(openCheckpoint?: OpenCheckpoint): Promise<void> {
+  private async mendLayers(openSource?: OpenLayerSource): Promise<void> {
     const { layers } = this.findings;
     const bytesOf = (damage: BlobDamage): number =>
-      damagedChunks(damage, !!openCheckpoint).length * damage.blob.chunkBytes;
+      damagedChunks(damage, !!openSource).length * damage.blob.chunkBytes;
     const bytes = sumBy(layers, ({ blobs }) => sumBy(blobs, bytesOf));
     if (bytes > 0) this.work.reach(0, bytes);
     for (const damage of layers) {
       const { layer, blobs } = damage;
       const ids = new Set(blobs.flatMap(({ faults }) => faults.map((f) => f.extent.driveId)));
       const patched = layer.drives.filter((d) => ids.has(d.id) || layer.cutShortOn.includes(d));
-      await this.mendBlobs(damage, openCheckpoint);
+      await this.mendBlobs(damage, openSource);
       for (const drive of patched) {
         await patch(layer, drive, (file) => file.sync());
         await this.store.write(drive, syncFolder);
@@ -133,7 +133,7 @@ export class Repair {
     }
   }
 
-  private mendBlobs({ layer, blobs }: LayerDamage, open?: OpenCheckpoint): Promise<void> {
+  private mendBlobs({ layer, blobs }: LayerDamage, open?: OpenLayerSource): Promise<void> {
     const recovery = new Recovery(layer, open ?? noSource, this.work.signal);
     return this.workers.run(
       blobs,
@@ -154,10 +154,10 @@ export class Repair {
   }
 
   /** Without its table a layer's files mean nothing, so it is installed again. */
-  private async rewriteLayer(layer: number, openCheckpoint: OpenCheckpoint): Promise<void> {
+  private async rewriteLayer(layer: number, openSource: OpenLayerSource): Promise<void> {
     const { store, work } = this;
     const { contentBytes, contentHash, inBlocks: reorder = false } = store.manifest.layers[layer]!;
-    const checkpoint = await openCheckpoint();
+    const checkpoint = await openSource(layer);
     const recipe = await checkpoint.recipe(layer, work.signal);
     const read = rangeReader(checkpoint, work.signal);
     const job = { layer, contents: recipe, blobCount: recipe.blobs.length, append: false, reorder };
@@ -184,8 +184,9 @@ export class Repair {
     this.report.restoredFiles += store.activeDrives.length;
   }
 
-  private async fetchTextFile(name: string, openCheckpoint: OpenCheckpoint): Promise<Buffer> {
-    const { source } = await openCheckpoint();
+  private async fetchTextFile(name: string, openSource: OpenLayerSource): Promise<Buffer> {
+    // Text files come with the model's own layers.
+    const { source } = await openSource(0);
     const content = await readSmallFile(source, name, this.work.signal);
     if (sha256(content) !== this.store.manifest.textFiles[name]) {
       throw new Error(`${describeSource(source.origin)} has another ${name} than was installed.`);

@@ -16,6 +16,19 @@ export function stagingBytes({ source, shardBytes }: Checkpoint): number {
   return sum(shardBytes.toSorted((a, b) => b - a).slice(0, 2));
 }
 
+/** Runs `work` on the drive's staging folder, which is made if need be. */
+export function inStaging<Result>(
+  store: Store,
+  drive: StoreDrive,
+  work: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  return store.write(drive, async (storeFolder) => {
+    const folder = join(storeFolder, STAGING);
+    if (!existsSync(folder)) mkdirSync(folder);
+    return work(folder);
+  });
+}
+
 /** Holds downloaded shards until they are committed, and the parts of blobs that span shards. */
 export class Staging {
   private readonly drive: StoreDrive;
@@ -104,10 +117,6 @@ export class Staging {
   }
 
   private inFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-    return this.store.write(this.drive, async (storeFolder) => {
-      const folder = join(storeFolder, STAGING);
-      if (!existsSync(folder)) mkdirSync(folder);
-      return work(folder);
-    });
+    return inStaging(this.store, this.drive, work);
   }
 }

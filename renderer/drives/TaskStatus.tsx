@@ -14,6 +14,7 @@ const DOING = {
   install: 'Installing',
   move: 'Moving',
   rewrite: 'Rewriting',
+  drafter: 'Adding the drafter',
   verify: 'Verifying',
   repair: 'Repairing',
 };

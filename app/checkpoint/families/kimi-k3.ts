@@ -286,6 +286,7 @@ export const kimiK3: Family<KimiArchitecture> = {
   trunkTensors,
   expertParts,
   canDraft: false,
+  takesDrafter: true,
   work,
   expertEncoding: 'mxfp4',
 };

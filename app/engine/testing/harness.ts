@@ -15,7 +15,7 @@ import { startModels } from '../../models/service';
 import { makeDrives } from '../../models/testing/install';
 import { blobsOf } from '../../store/layer-table';
 import { startSystem } from '../../system/service';
-import { fixtures, scratchFolder, tinyCheckpoint } from '../../testing/folders';
+import { fixtures, scratchFolder, tinyCheckpoint, tinyDrafter } from '../../testing/folders';
 import { startText } from '../../text/service';
 import { modelShape } from '../../checkpoint/shape';
 import type { Generate, GenerationRequest } from '../generation';
@@ -49,10 +49,22 @@ export function startServices(home?: string) {
     })());
   onTestFinished(stop);
 
-  async function install(name: string, { drives = 1, copies = 1, folder = tinyCheckpoint } = {}) {
+  async function install(
+    name: string,
+    { drives = 1, copies = 1, folder = tinyCheckpoint, drafter = false } = {},
+  ) {
     const source = { kind: 'folder' as const, folder };
     const input = { source, name, drives: makeDrives(drives), copies, maxBytesPerSecond: 0 };
     await models.handlers['models.install'](input, call);
+    const installed = await models.handlers['models.wait']({ name }, call);
+    return drafter ? installDrafter(name) : installed;
+  }
+
+  async function installDrafter(name: string, folder = tinyDrafter) {
+    await models.handlers['models.installDrafter'](
+      { name, source: { kind: 'folder', folder } },
+      call,
+    );
     return models.handlers['models.wait']({ name }, call);
   }
 
@@ -69,6 +81,7 @@ export function startServices(home?: string) {
     engine,
     stop,
     install,
+    installDrafter,
     layoutOf,
     call,
     changeSettings: (changes: object) => system.handlers['system.changeSettings'](changes, call),
@@ -104,7 +117,11 @@ export function startServices(home?: string) {
   };
 }
 
-export async function startWithTiny(options?: { drives?: number; copies?: number }) {
+export async function startWithTiny(options?: {
+  drives?: number;
+  copies?: number;
+  drafter?: boolean;
+}) {
   const services = startServices();
   await services.changeSettings({ threads: 1 });
   return { ...services, tiny: await services.install('tiny', options) };

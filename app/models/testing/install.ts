@@ -2,10 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Client } from '../../protocol/client';
 import { arrangeInstall } from '../../store/arrangement';
+import { installDrafter } from '../../store/drafter';
 import { createStore, describeStore, installShards } from '../../store/install';
 import { readLayout } from '../../store/layout';
 import type { Work } from '../../store/work';
 import { scratchFolder, tinyCheckpoint } from '../../testing/folders';
+import { DrafterCheckpoint } from '../../checkpoint/drafter';
 import { openFolderSource } from '../../checkpoint/folder-source';
 import { inspect } from '../../checkpoint/inspection';
 import type { CheckpointSource } from '../../checkpoint/source';
@@ -26,6 +28,8 @@ export interface InstallOptions {
   root?: string;
   /** 1 installs MXFP4 experts in the released order, as version 0.1 did. */
   version?: 1;
+  /** The folder of a drafter to add, such as `tinyDrafter`. */
+  drafter?: string;
 }
 
 /** Empty drive folders, as `models.install` takes them. */
@@ -54,6 +58,14 @@ export async function beginInstall(source: CheckpointSource, options: InstallOpt
 export async function installCheckpoint(folder: string, options: InstallOptions = {}) {
   const begun = await beginInstall(await openFolderSource(folder), options);
   await installShards(begun.store, begun.checkpoint, unwatched);
+  if (options.drafter) {
+    const source = await openFolderSource(options.drafter);
+    await installDrafter(
+      begun.store,
+      await DrafterCheckpoint.open(source, unwatched.signal),
+      unwatched,
+    );
+  }
   return { ...begun, layout: await readLayout(begun.store) };
 }
 
