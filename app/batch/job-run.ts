@@ -1,5 +1,6 @@
+import { completeChoices } from '../completion/choices';
 import { responseBody } from '../completion/openai-response';
-import { completeAs } from '../completion/typed-answer';
+import { completeAs, type TypedRequest } from '../completion/typed-answer';
 import type { Holdup, BackgroundWork } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import type { GenerationStatus } from '../protocol/engine';
@@ -126,9 +127,9 @@ export class JobRun {
       // A chat template may state the date, which must not change under a request that resumes.
       const prepared = await tokenize(model, request, { now: job.createdAt, signal });
       if (signal.aborted) return;
-      const completion = await completeAs(job.answer, background.generate, model.text, {
-        ...prepared,
-        model: job.model,
+      const settings = { ...prepared, model: job.model };
+      const first: TypedRequest = {
+        ...settings,
         sampled,
         onStatus: (status) => this.noteStatus(position, status),
         onUpdate: ({ ids }) => {
@@ -138,12 +139,19 @@ export class JobRun {
           stored += ids.length;
           this.noteProgress();
         },
-      });
-      if (completion.finish === 'aborted') return this.noteAbort();
-      const body = responseBody(job.model, prepared, completion);
+      };
+      // Only the first choice's tokens are stored as they come. After a pause the others start again.
+      const choices = await completeChoices(settings, (own, index) =>
+        completeAs(job.answer, background.generate, model.text, {
+          ...(index === 0 ? first : settings),
+          ...own,
+        }),
+      );
+      if (choices.some(({ finish }) => finish === 'aborted')) return this.noteAbort();
+      const body = responseBody(job.model, prepared, ...choices);
       const { device, trunk } =
-        completion.stats ?? (await dependencies.engine.numericsFor(job.limits));
-      const result = { ...answered(body, completion), device, trunk };
+        choices[0].stats ?? (await dependencies.engine.numericsFor(job.limits));
+      const result = { ...answered(body, ...choices), device, trunk };
       this.record(position, result);
       const conditions = { revision: model.info.revision, device, trunk, answer: job.answer };
       if (result.status === 200) answers.add(job.id, position, answerKey(conditions, request));

@@ -29,6 +29,8 @@ export function completeRequest(
   const body = { ...given };
   body.seed ??= seedFor(settings.seed, item.customId);
   body.temperature ??= settings.temperature;
+  for (const limit of ['max_tokens', 'max_completion_tokens'])
+    if (body[limit] === -1) body[limit] = undefined;
   const maxTokens = Number(body.max_completion_tokens ?? (body.max_tokens ??= settings.maxTokens));
   if (url === CHAT_URL) {
     body.reasoning_effort ??= settings.reasoningEffort;

@@ -50,13 +50,20 @@ export function invalidRequest(origin: string, problem: string): Result {
 /** A typed answer that is cut off or invalid is a failure, which keeps what was written. */
 export function answered(
   body: ResponseBody,
-  { problem, probability }: Verdict,
+  ...verdicts: Verdict[]
 ): Pick<Result, 'status' | 'body'> {
+  const problem = verdicts.find((verdict) => verdict.problem)?.problem;
   if (problem)
     return { status: 422, body: { ...body, ...failure(422, problem.code, problem.message).body } };
   return {
     status: 200,
-    body: { ...body, choices: body.choices?.map((choice) => ({ ...choice, probability })) },
+    body: {
+      ...body,
+      choices: body.choices?.map((choice, index) => ({
+        ...choice,
+        probability: verdicts[index]?.probability,
+      })),
+    },
   };
 }
 

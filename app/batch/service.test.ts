@@ -53,7 +53,7 @@ test('every result is that of its request run alone with its seed', async () => 
 
 test('the preview counts the tokens that the job then uses', async () => {
   const { client } = await startWithTiny();
-  const spec = specFor([...lines.slice(1, 5), chatLine('bad', 'Hi', { n: 2 })]);
+  const spec = specFor([...lines.slice(1, 5), chatLine('bad', 'Hi', { n: 0 })]);
   const preview = await client.call('batch.preview', spec);
   expect(await client.call('batch.list')).toEqual([]);
   expect(preview.prompts.map(({ customId }) => customId)).toEqual(['r1', 'r2', 'r3']);

@@ -1,4 +1,4 @@
-import { prepareRequest, type PreparedRequest } from '../completion/openai-request';
+import { prepareRequest, type PreparedRequest } from '../completion/prepare';
 import { sumBy } from '../base/numbers';
 import { checkTokens, contextProblem } from '../engine/request-checks';
 import { errorMessage } from '../protocol/messages';

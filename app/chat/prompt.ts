@@ -49,7 +49,7 @@ export function renderPrompt(
   if (settings.systemPrompt.trim())
     messages.unshift({ role: 'system', content: settings.systemPrompt });
   messages.push({ role: 'user', content: messageText(message) });
-  return text.renderChat(messages, { ...effortOptions(settings.effort), now, signal });
+  return text.renderChat(messages, { ...effortOptions(text, settings.effort), now, signal });
 }
 
 /** For a `catch` that takes this one failure as a result. */

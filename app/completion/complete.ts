@@ -65,6 +65,7 @@ class CompletionRun {
     const { finish, stats } = await generate({
       ...request,
       prompt: [...request.prompt, ...earlier],
+      answerStart: request.prompt.length,
       constraint: constraint && {
         next: (ids) => constraint.next([...earlier, ...ids]),
         follow: async (ids) => (await constraint.follow([...earlier, ...ids])) - earlier.length,

@@ -19,7 +19,7 @@ async function promptIds(text: ModelText, input: Input, signal: AbortSignal): Pr
   if ('prompt' in input) return text.encodePrompt(input.prompt);
   const messages: ChatMessage[] = [{ role: 'user', content: input.chat }];
   if (input.system !== undefined) messages.unshift({ role: 'system', content: input.system });
-  return text.renderChat(messages, { ...effortOptions(input.effort), signal });
+  return text.renderChat(messages, { ...effortOptions(text, input.effort), signal });
 }
 
 interface Dependencies {

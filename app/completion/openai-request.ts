@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { reasoningEffort } from '../protocol/text';
-import { chatMessage, jsonObject, type RenderOptions } from '../text/messages';
-import type { ModelText } from '../text/model-text';
+import { chatMessage, jsonObject, textContent } from '../text/messages';
 import { InvalidInput, parseWith } from '../text/validation';
-import type { CompletionRequest } from './complete';
-import { effortOptions, samplingFor } from './settings';
+import { withoutIdleFields } from './idle-fields';
+import { samplingFields } from './sampling-fields';
 
 export const CHAT_URL = '/v1/chat/completions';
 export const TEXT_URL = '/v1/completions';
@@ -12,27 +11,29 @@ export const TEXT_URL = '/v1/completions';
 /** Some sixteen characters for each token of the longest context. */
 export const MAX_BODY_LENGTH = 16_000_000;
 const MAX_MESSAGES = 20_000;
+const MAX_CHOICES = 128;
 const MAX_STOP_STRINGS = 16;
 const MAX_STOP_LENGTH = 1000;
-/** OpenAI's default for plain completions. */
-const DEFAULT_TEXT_TOKENS = 16;
 
 /** A field that is accepted only with the value that changes nothing. */
 const only = (value: number | boolean): z.ZodType<unknown> =>
   z.literal(value, `Only ${value} is supported`).nullish();
 const ignored = z.unknown().optional();
 const absent = z.null('This field is not supported').optional();
-const tokenCount = z.int().positive().nullish();
-const stopString = z.string().min(1).max(MAX_STOP_LENGTH);
+const tokenLimit = z
+  .int()
+  .refine((count) => count > 0 || count === -1, 'Expected 1 or more, or -1 for no limit')
+  .nullish();
+const stopString = z.string().max(MAX_STOP_LENGTH);
 const tokenIds = z.array(z.int().nonnegative()).min(1);
 
-const functionTool = z.object({
+const namedFunction = z.object({
   type: z.literal('function'),
   function: z.object({ name: z.string() }),
 });
 /** Checked without being rebuilt, since a tool reaches the prompt with its keys in the given order. */
 const tool = jsonObject.refine(
-  (given) => functionTool.safeParse(given).success,
+  (given) => namedFunction.safeParse(given).success,
   'Expected a tool of type "function", with a name',
 );
 
@@ -42,30 +43,32 @@ const responseFormat = z.discriminatedUnion('type', [
 ]);
 
 const commonFields = {
+  ...samplingFields.shape,
   model: z.string().optional(),
-  max_tokens: tokenCount,
-  temperature: z.number().min(0).max(2).nullish(),
-  top_p: z.number().min(0).max(1).nullish(),
-  seed: z.int().nullish(),
+  max_tokens: tokenLimit,
   stop: z
     .union(
       [stopString, z.array(stopString).max(MAX_STOP_STRINGS)],
       `Expected a string or up to ${MAX_STOP_STRINGS} of them`,
     )
     .nullish(),
-  n: only(1),
+  n: z.int().min(1).max(MAX_CHOICES).nullish(),
+  prediction: z.object({ type: z.literal('content'), content: textContent }).nullish(),
   stream: only(false),
   stream_options: absent,
-  presence_penalty: only(0),
-  frequency_penalty: only(0),
-  logit_bias: z.strictObject({}).nullish(),
   user: ignored,
 };
 
 const chatBody = z.strictObject({
   ...commonFields,
   tools: z.array(tool).nullish(),
-  tool_choice: z.enum(['auto', 'required', 'none']).nullish(),
+  tool_choice: z
+    .union(
+      [z.enum(['auto', 'required', 'none']), namedFunction],
+      'Expected "auto", "required", "none" or a function with its name',
+    )
+    .nullish(),
+  parallel_tool_calls: z.boolean().nullish(),
   response_format: responseFormat.nullish(),
   messages: z
     .array(
@@ -73,21 +76,36 @@ const chatBody = z.strictObject({
         role: z
           .enum([...chatMessage.shape.role.options, 'developer'])
           .transform((role) => (role === 'developer' ? 'system' : role)),
+        /** Moonshot's way to say `continue_final_message`. */
+        partial: ignored,
       }),
     )
     .min(1)
     .max(MAX_MESSAGES),
-  max_completion_tokens: tokenCount,
+  continue_final_message: z.boolean().nullish(),
+  add_generation_prompt: z.boolean().nullish(),
+  chat_template_kwargs: z
+    .looseObject({
+      enable_thinking: z.boolean().nullish(),
+      thinking: z.boolean().nullish(),
+      thinking_effort: reasoningEffort.nullish(),
+      reasoning_effort: reasoningEffort.nullish(),
+    })
+    .nullish(),
+  max_completion_tokens: tokenLimit,
   reasoning_effort: reasoningEffort.nullish(),
   /** vLLM's name for a cap on reasoning tokens. */
   thinking_token_budget: z.int().nonnegative().nullish(),
-  parallel_tool_calls: only(true),
   logprobs: only(false),
   top_logprobs: only(0),
+  modalities: z.array(z.literal('text', 'Only "text" is supported')).nullish(),
+  /** A hint that none of our models was trained on. */
+  verbosity: z.enum(['low', 'medium', 'high']).nullish(),
   metadata: ignored,
   store: ignored,
   service_tier: ignored,
   prompt_cache_key: ignored,
+  prompt_cache_retention: ignored,
   safety_identifier: ignored,
 });
 
@@ -99,24 +117,18 @@ const textBody = z.strictObject({
     [onePrompt, z.tuple([onePrompt]).transform(([prompt]) => prompt)],
     'Expected one prompt, as text or as token ids',
   ),
-  best_of: only(1),
-  echo: only(false),
   logprobs: absent,
-  suffix: absent,
 });
 
+export type ChatBody = z.output<typeof chatBody>;
+
 export type OpenAiRequest =
-  | { url: typeof CHAT_URL; body: z.output<typeof chatBody> }
+  | { url: typeof CHAT_URL; body: ChatBody }
   | { url: typeof TEXT_URL; body: z.output<typeof textBody> };
 
-/** What a body decides of a completion. The caller adds the model, a signal and the like. */
-export type PreparedRequest = Pick<
-  CompletionRequest,
-  'prompt' | 'format' | 'stop' | 'maxTokens' | 'maxReasoningTokens' | 'sampling'
-> & {
-  /** Whether reasoning was asked for. */
-  thinking: boolean;
-};
+function parseBody<Shape extends z.ZodObject>(shape: Shape, body: unknown): z.output<Shape> {
+  return parseWith(shape, withoutIdleFields(body, Object.keys(shape.shape)));
+}
 
 /** Throws an `InvalidInput` that names any field we can't honour. */
 export function parseRequest(url: string, body: unknown): OpenAiRequest {
@@ -125,49 +137,10 @@ export function parseRequest(url: string, body: unknown): OpenAiRequest {
   }
   const request: OpenAiRequest =
     url === CHAT_URL
-      ? { url, body: parseWith(chatBody, body) }
-      : { url, body: parseWith(textBody, body) };
+      ? { url, body: parseBody(chatBody, body) }
+      : { url, body: parseBody(textBody, body) };
   if (JSON.stringify(body).length > MAX_BODY_LENGTH) {
     throw new InvalidInput(`The body is over the limit of ${MAX_BODY_LENGTH / 1e6} MB`);
   }
   return request;
-}
-
-/** Tokenizes a request. */
-export async function prepareRequest(
-  text: ModelText,
-  { url, body }: OpenAiRequest,
-  rendering: RenderOptions = {},
-): Promise<PreparedRequest> {
-  const common = {
-    stop: [body.stop ?? []].flat(),
-    sampling: samplingFor(text, { ...body, topP: body.top_p }),
-  };
-  if (url === TEXT_URL) {
-    const prompt =
-      typeof body.prompt === 'string' ? await text.encodePrompt(body.prompt) : body.prompt;
-    return {
-      ...common,
-      prompt,
-      format: 'plain',
-      thinking: false,
-      maxTokens: body.max_tokens ?? DEFAULT_TEXT_TOKENS,
-    };
-  }
-  const { messages, tools, tool_choice, response_format } = body;
-  const effort = effortOptions(body.reasoning_effort ?? 'low');
-  return {
-    ...common,
-    prompt: await text.renderChat(messages, {
-      ...effort,
-      tools,
-      tool_choice,
-      response_format,
-      ...rendering,
-    }),
-    format: 'chat',
-    thinking: effort.thinking === true,
-    maxTokens: body.max_completion_tokens ?? body.max_tokens ?? Number.MAX_SAFE_INTEGER,
-    maxReasoningTokens: body.thinking_token_budget ?? undefined,
-  };
 }

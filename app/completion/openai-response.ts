@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { sumBy } from '../base/numbers';
 import type { Finish } from '../protocol/text';
 import type { ToolCall } from '../text/model-text';
 import type { Completion } from './complete';
@@ -34,8 +35,8 @@ export type ResponseBody = {
     completion_tokens_details: { reasoning_tokens: number };
   };
 } & (
-  | { object: 'chat.completion'; choices: [Choice & { message: ResponseMessage }] }
-  | { object: 'text_completion'; choices: [Choice & { text: string }] }
+  | { object: 'chat.completion'; choices: (Choice & { message: ResponseMessage })[] }
+  | { object: 'text_completion'; choices: (Choice & { text: string })[] }
 );
 
 export const newId = (prefix: string): string => prefix + randomBytes(12).toString('hex');
@@ -58,38 +59,32 @@ function responseMessage({ answer, reasoning, toolCalls }: Completion): Response
 export function responseBody(
   model: string,
   { prompt, format }: ReplyFormat,
-  completion: Completion,
+  ...replies: Completion[]
 ): ResponseBody {
-  const { ids, finish, reasoningTokens } = completion;
-  const choice: Choice = {
-    index: 0,
-    logprobs: null,
-    finish_reason: finish === 'aborted' ? 'length' : finish,
-  };
+  const written = sumBy(replies, ({ ids }) => ids.length);
   const common = {
     created: Math.floor(Date.now() / 1000),
     model,
     usage: {
       prompt_tokens: prompt.length,
-      completion_tokens: ids.length,
-      total_tokens: prompt.length + ids.length,
-      completion_tokens_details: { reasoning_tokens: reasoningTokens },
+      completion_tokens: written,
+      total_tokens: prompt.length + written,
+      completion_tokens_details: {
+        reasoning_tokens: sumBy(replies, ({ reasoningTokens }) => reasoningTokens),
+      },
     },
   };
+  const choicesWith = <Content>(content: (reply: Completion) => Content): (Choice & Content)[] =>
+    replies.map((reply, index) => ({
+      index,
+      logprobs: null,
+      finish_reason: reply.finish === 'aborted' ? 'length' : reply.finish,
+      ...content(reply),
+    }));
   if (format === 'plain') {
-    const text = completion.answer;
-    return {
-      id: newId('cmpl-'),
-      object: 'text_completion',
-      ...common,
-      choices: [{ ...choice, text }],
-    };
+    const choices = choicesWith(({ answer }) => ({ text: answer }));
+    return { id: newId('cmpl-'), object: 'text_completion', ...common, choices };
   }
-  const message = responseMessage(completion);
-  return {
-    id: newId('chatcmpl-'),
-    object: 'chat.completion',
-    ...common,
-    choices: [{ ...choice, message }],
-  };
+  const choices = choicesWith((reply) => ({ message: responseMessage(reply) }));
+  return { id: newId('chatcmpl-'), object: 'chat.completion', ...common, choices };
 }

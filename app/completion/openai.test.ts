@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { tinyCheckpoint } from '../testing/folders';
 import { loadModelText } from '../text/load';
-import { CHAT_URL, parseRequest, prepareRequest, TEXT_URL } from './openai-request';
+import { CHAT_URL, parseRequest, TEXT_URL } from './openai-request';
 import { responseBody } from './openai-response';
+import { prepareRequest } from './prepare';
 
 const text = await loadModelText(tinyCheckpoint);
 const messages = [{ role: 'user', content: 'Hi' }];
@@ -47,6 +48,7 @@ test('every field of a chat takes effect', async () => {
     maxReasoningTokens: 7,
     sampling: { temperature: 0, topP: 0.5, seed: -3 },
     stop: ['END'],
+    choices: 1,
   });
 });
 
@@ -56,15 +58,15 @@ test.for([['Hi'], [['Hi']], [[72, 105]], [[[72, 105]]]])('the prompt %j', async 
 });
 
 test.for([
-  [{ n: 2 }, 'n'],
+  [{ n: 0 }, 'n'],
   [{ stream: true }, 'stream'],
-  [{ presence_penalty: 0.5 }, 'presence_penalty'],
+  [{ presence_penalty: 2.5 }, 'presence_penalty'],
   [{ logit_bias: { a: 1 } }, 'logit_bias.a'],
-  [{ top_k: 5 }, 'top_k'],
-  [{ reasoning_effort: 'medium' }, 'reasoning_effort'],
+  [{ typical_p: 0.5 }, 'typical_p'],
+  [{ reasoning_effort: 'some' }, 'reasoning_effort'],
   [{ temperature: -1 }, 'temperature'],
   [{ max_tokens: 1.5 }, 'max_tokens'],
-  [{ tool_choice: { type: 'function', function: { name: 'f' } } }, 'tool_choice'],
+  [{ tool_choice: { type: 'function', function: {} } }, 'tool_choice'],
   [{ tools: [{ type: 'function', function: {} }] }, 'tools[0]'],
   [{ response_format: { type: 'json_schema' } }, 'response_format.json_schema'],
   [{ messages: [] }, 'messages'],

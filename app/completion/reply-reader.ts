@@ -12,6 +12,8 @@ import { TokenScores, type ScoredToken } from './token-scores';
 /** All that decides how ids read as a reply. */
 export interface ReplyFormat {
   prompt: readonly number[];
+  /** How many of the prompt's last tokens begin the reply. Their text is no part of it. */
+  begunTokens?: number;
   /** `chat` if `renderChat` made the prompt. */
   format: 'chat' | 'plain';
   /** Matched against the answer alone, and left out of it. */
@@ -27,6 +29,18 @@ export interface ReplyPart extends Reply {
 
 const emptyPart = (): ReplyPart => ({ ...emptyReply(), ids: [] });
 
+/** A parser that stands where the prompt ends. */
+export function parserFor(
+  text: ModelText,
+  { prompt, format, begunTokens = 0 }: ReplyFormat,
+): ReplyParser {
+  if (format === 'plain') return text.plainParser();
+  const replyStart = prompt.length - begunTokens;
+  const parser = text.chatParser(prompt.slice(0, replyStart));
+  for (const id of prompt.slice(replyStart)) parser.push(id);
+  return parser;
+}
+
 /** Gathers a reply token by token. */
 export class ReplyReader {
   readonly whole = emptyPart();
@@ -36,8 +50,9 @@ export class ReplyReader {
   private readonly scores: TokenScores;
   private fresh = emptyPart();
 
-  constructor(text: ModelText, { prompt, format, stop = [] }: ReplyFormat) {
-    this.parser = format === 'chat' ? text.chatParser(prompt) : text.plainParser();
+  constructor(text: ModelText, reply: ReplyFormat) {
+    const { format, stop = [] } = reply;
+    this.parser = parserFor(text, reply);
     this.stopStrings = new StopStrings(stop);
     this.scores = new TokenScores(text.bytesOf, format);
   }

@@ -4,14 +4,17 @@ import type { ReasoningEffort } from '../protocol/text';
 import type { ChatOptions } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 
-export function effortOptions(effort: ReasoningEffort): ChatOptions {
-  return effort === 'none' ? { thinking: false } : { thinking: true, thinking_effort: effort };
+/** Asks for the model's nearest effort. */
+export function effortOptions(text: ModelText, effort: ReasoningEffort): ChatOptions {
+  if (effort === 'none') return { thinking: false };
+  const lacking = effort === 'medium' && !text.hasMediumEffort;
+  return { thinking: true, thinking_effort: lacking ? 'high' : effort };
 }
 
 /** Fills in what the model's makers recommend, and a new seed. */
 export function samplingFor(
   text: ModelText,
-  chosen: { [Key in keyof Sampling]?: number | null },
+  chosen: { [Key in 'temperature' | 'topP' | 'seed']?: number | null },
 ): Sampling {
   return {
     temperature: chosen.temperature ?? text.sampling.temperature,

@@ -2,12 +2,24 @@ import type { Continuation } from '../grammar/token-set';
 import type { GenerationStats, GenerationStatus, JobProjection } from '../protocol/engine';
 import type { Numerics } from '../protocol/gpu';
 
-/** Each draw depends only on the logits, the seed and the token's position in the sequence. */
+/** Each draw depends only on the logits, the seed and the tokens before it. */
 export interface Sampling {
   /** 0 takes the likeliest token. */
   temperature: number;
   topP: number;
   seed: number;
+  /** Keeps this many of the likeliest tokens. It and all below are off when left out. */
+  topK?: number;
+  /** Keeps the tokens that are at least this share as likely as the best. */
+  minP?: number;
+  /** Divides the logit of each token in the prompt or the answer, or multiplies a negative one. */
+  repetitionPenalty?: number;
+  /** Taken from the logit of each token in the answer, once. */
+  presencePenalty?: number;
+  /** The same, for each time that it stands there. */
+  frequencyPenalty?: number;
+  /** Added to the logits, by token id. */
+  logitBias?: Record<string, number>;
 }
 
 /** Overrides the settings. A request for the GPU runs on the CPU if there is none to use. */
@@ -25,7 +37,7 @@ export interface TokenChance {
 export interface GeneratedToken {
   id: number;
   forced: boolean;
-  /** For a sampled token, if the request asked. Temperature and top-p do not change them. */
+  /** For a sampled token, if the request asked. The sampling settings do not change them. */
   chances?: { logProbability: number; top: TokenChance[] };
 }
 
@@ -50,6 +62,10 @@ export interface GenerationRequest {
   model: string;
   /** To continue an answer, add its tokens so far: the rest comes out as in an unbroken run. */
   prompt: readonly number[];
+  /** Where in such a prompt the answer began, which the penalties must know. */
+  answerStart?: number;
+  /** Tokens that the answer is expected to repeat much of. Only a source of drafts. */
+  prediction?: number[];
   /** Counts forced tokens too, and is cut to what the context holds. 0 runs only the prompt. */
   maxTokens: number;
   stopTokens: readonly number[];

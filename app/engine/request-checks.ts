@@ -1,6 +1,6 @@
 import type { ModelInfo } from '../protocol/models';
 import { InvalidInput, overContext } from '../text/validation';
-import type { GenerationRequest } from './generation';
+import type { GenerationRequest, Sampling } from './generation';
 
 const MAX_TOP_CHANCES = 100;
 
@@ -12,6 +12,7 @@ export function checkRequest(request: GenerationRequest, model: ModelInfo): void
   const tooLong = contextProblem(prompt, model, { answerTokens: 0 });
   if (tooLong) throw new InvalidInput(tooLong);
   checkTokens(prompt, model.vocabulary);
+  checkBiases(request.sampling, model.vocabulary);
   demand(isCount(maxTokens), `The token limit must be a whole number, not ${maxTokens}.`);
   demand(
     temperature >= 0 && Number.isFinite(temperature),
@@ -39,14 +40,19 @@ export function contextProblem(
   return overContext(prompt.length, model);
 }
 
-export function checkTokens(ids: readonly number[], vocabulary: number): void {
+export function checkBiases({ logitBias = {} }: Sampling, vocabulary: number): void {
+  checkTokens(Object.keys(logitBias).map(Number), vocabulary, 'logit_bias');
+}
+
+export function checkTokens(ids: readonly number[], vocabulary: number, field?: string): void {
   const index = ids.findIndex((id) => !Number.isInteger(id) || id < 0 || id >= vocabulary);
   demand(
     index < 0,
     `Token id ${ids[index]} is out of range: this model's ids run from 0 to ${vocabulary - 1}.`,
+    field,
   );
 }
 
-function demand(condition: boolean, message: string): void {
-  if (!condition) throw new InvalidInput(message);
+function demand(condition: boolean, message: string, field?: string): void {
+  if (!condition) throw new InvalidInput(message, field);
 }

@@ -1,8 +1,10 @@
+import type { TokenSet } from '../grammar/token-set';
 import type { GenerationStats, GenerationStatus } from '../protocol/engine';
 import type { Numerics } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
 import type { GeneratedToken, Generation, GenerationRequest, Ruling } from './generation';
 import { nowSeconds } from '../base/numbers';
+import { penalised } from './penalties';
 import { checkTokens } from './request-checks';
 import { chancesOf, masked, sample } from './sampling';
 import { isJob, type Owner } from './states/owner';
@@ -164,7 +166,7 @@ export class Run {
       this.report({ phase: 'decoding' });
     }
     if (ruling?.kind === 'scored') ruling.read(logits);
-    else this.draw(logits, ruling?.kind === 'some' ? masked(logits, ruling.allowed) : logits);
+    else this.draw(logits, ruling?.kind === 'some' ? ruling.allowed : undefined);
     await this.applyConstraint();
   }
 
@@ -219,9 +221,10 @@ export class Run {
     this.position = { ...this.position, ...change };
   }
 
-  private draw(logits: Float32Array, eligible: Float32Array): void {
-    const { sampling, stopTokens, topChances } = this.request;
-    const id = sample(eligible, sampling, this.tokens.length);
+  private draw(logits: Float32Array, allowed?: TokenSet): void {
+    const { sampling, stopTokens, topChances, answerStart = this.promptTokens } = this.request;
+    const adjusted = penalised(logits, sampling, this.tokens, answerStart);
+    const id = sample(allowed ? masked(adjusted, allowed) : adjusted, sampling, this.tokens.length);
     if (stopTokens.includes(id)) return this.end({ finish: 'stop-token', stopToken: id });
     const chances = topChances === undefined ? {} : { chances: chancesOf(logits, id, topChances) };
     this.append({ id, forced: false, ...chances });

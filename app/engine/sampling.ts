@@ -5,6 +5,7 @@ import type { GeneratedToken, Sampling, TokenChance } from './generation';
 /** Tokens this far below the best, after the temperature, weigh less than a draw can resolve. */
 const MAX_GAP = 48;
 const BUCKETS_PER_UNIT = 64;
+const BUCKETS = MAX_GAP * BUCKETS_PER_UNIT + 1;
 /** Finite, so that logits which are not still show as a fault. */
 const NEVER = -3e38;
 
@@ -13,6 +14,8 @@ export function sample(logits: Float32Array, sampling: Sampling, position: numbe
   const best = likeliest(logits);
   if (sampling.temperature === 0) return best;
   const weighed = weigh(logits, logits[best]!, sampling.temperature);
+  if (sampling.minP) keepAbove(weighed, sampling.minP);
+  if (sampling.topK) keepLikeliest(weighed, sampling.topK);
   if (sampling.topP < 1) keepNucleus(weighed, sampling.topP);
   return draw(weighed.weights, uniform(sampling.seed, position));
 }
@@ -75,26 +78,46 @@ function weigh(logits: Float32Array, highest: number, temperature: number): Weig
   return reused;
 }
 
-/**
- * Zeroes all but the fewest likeliest tokens that weigh `topP` of the whole. The histogram shows
- * the bucket in which the cut falls, so only that bucket is sorted.
- */
-function keepNucleus({ weights, buckets }: Weighed, topP: number): void {
-  const masses = new Float64Array(MAX_GAP * BUCKETS_PER_UNIT + 1);
+function keepAbove({ weights }: Weighed, least: number): void {
+  for (let id = 0; id < weights.length; id++) if (weights[id]! < least) weights[id] = 0;
+}
+
+function keepLikeliest(weighed: Weighed, count: number): void {
+  const counts = new Float64Array(BUCKETS);
+  for (const bucket of weighed.buckets) counts[bucket]!++;
+  keepUntil(weighed, counts, count, () => 1);
+}
+
+function keepNucleus(weighed: Weighed, topP: number): void {
+  const { weights, buckets } = weighed;
+  const masses = new Float64Array(BUCKETS);
   for (let id = 0; id < weights.length; id++) masses[buckets[id]!]! += weights[id]!;
-  let wanted = topP * sumOf(masses);
+  keepUntil(weighed, masses, topP * sumOf(masses), (id) => weights[id]!);
+}
+
+/**
+ * Zeroes all but the fewest likeliest tokens whose sizes add up to `total`. The histogram of sizes
+ * shows the bucket in which the cut falls, so only that bucket is sorted.
+ */
+function keepUntil(
+  { weights, buckets }: Weighed,
+  histogram: Float64Array,
+  total: number,
+  sizeOf: (id: number) => number,
+): void {
+  let wanted = total;
   let cut = 0;
-  while (cut < masses.length - 1 && masses[cut]! < wanted) wanted -= masses[cut++]!;
+  while (cut < histogram.length - 1 && histogram[cut]! < wanted) wanted -= histogram[cut++]!;
 
   const borderline: number[] = [];
   for (let id = 0; id < weights.length; id++) {
     if (buckets[id]! > cut) weights[id] = 0;
-    else if (buckets[id] === cut) borderline.push(id);
+    else if (buckets[id] === cut && weights[id]! > 0) borderline.push(id);
   }
   borderline.sort((a, b) => weights[b]! - weights[a]!);
   for (const [rank, id] of borderline.entries()) {
     if (wanted <= 0 && rank > 0) weights[id] = 0;
-    wanted -= weights[id]!;
+    wanted -= sizeOf(id);
   }
 }
 

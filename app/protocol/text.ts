@@ -3,8 +3,12 @@ import { call } from './contract';
 import type { GenerationStats, GenerationStatus } from './engine';
 import { numerics } from './gpu';
 
-/** `none` turns the reasoning off. */
-export const reasoningEffort = z.enum(['none', 'low', 'high', 'max']);
+export const EFFORT_NAMES = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+/** `none` turns the reasoning off. No model of ours has OpenAI's `minimal` or `xhigh`. */
+export const reasoningEffort = z.enum(EFFORT_NAMES).transform((name) => {
+  if (name === 'minimal') return 'low';
+  return name === 'xhigh' ? 'max' : name;
+});
 export type ReasoningEffort = z.infer<typeof reasoningEffort>;
 
 export type Finish = 'stop' | 'tool_calls' | 'length' | 'aborted';

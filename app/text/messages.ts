@@ -7,6 +7,8 @@ const textPart = z.object({
   text: z.string(),
 });
 
+export const textContent = z.union([z.string(), z.array(textPart)], 'Expected text or text parts');
+
 const toolCall = z.object({
   id: z.string().optional(),
   type: z.literal('function').optional(),
@@ -18,7 +20,7 @@ const toolCall = z.object({
 
 export const chatMessage = z.object({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
-  content: z.union([z.string(), z.array(textPart)], 'Expected text or text parts').nullish(),
+  content: textContent.nullish(),
   name: z.string().nullish(),
   reasoning_content: z.string().nullish(),
   reasoning: z.string().nullish(),
@@ -36,6 +38,8 @@ export const chatOptions = z.object({
   tool_choice: z.union([z.string(), jsonObject]).nullish(),
   response_format: z.object({ type: z.string(), json_schema: jsonObject.optional() }).nullish(),
   add_generation_prompt: z.boolean().optional(),
+  /** More variables for a Jinja template. */
+  variables: jsonObject.optional(),
 });
 
 /** OpenAI's message, which for an assistant may also carry the ids that the model sampled. */
@@ -59,7 +63,7 @@ export type ChatOptions = z.output<typeof chatOptions> & RenderOptions;
 
 export type RequestedCall = z.output<typeof toolCall>;
 
-export function textParts({ content }: ChatMessage): string[] {
+export function textParts({ content }: Pick<ChatMessage, 'content'>): string[] {
   return typeof content === 'string' ? [content] : (content ?? []).map((part) => part.text);
 }
 

@@ -28,6 +28,8 @@ export interface ReplyParser {
 export interface ModelText {
   /** Whether the model reasons before it answers. */
   readonly reasons: boolean;
+  /** Whether it knows a reasoning effort between `low` and `high`. */
+  readonly hasMediumEffort?: boolean;
   readonly stopIds: readonly number[];
   /** The tokens with which the model may end an answer's text. */
   readonly answerEndIds: readonly number[];

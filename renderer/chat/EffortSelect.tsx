@@ -5,6 +5,7 @@ import type { ReasoningEffort } from '../../app/protocol/text';
 const LABELS: Record<ReasoningEffort, string> = {
   none: 'No reasoning',
   low: 'Low effort',
+  medium: 'Medium effort',
   high: 'High effort',
   max: 'Max effort',
 };

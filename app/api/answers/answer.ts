@@ -1,8 +1,11 @@
-import { complete, type Completion, type CompletionRequest } from '../../completion/complete';
-import { CHAT_URL, prepareRequest, type PreparedRequest } from '../../completion/openai-request';
+import { completeChoices, type Choices } from '../../completion/choices';
+import { complete, type Completion } from '../../completion/complete';
+import { CHAT_URL } from '../../completion/openai-request';
 import { responseCall } from '../../completion/openai-response';
+import { prepareRequest, type PreparedRequest } from '../../completion/prepare';
+import type { ReplyPart } from '../../completion/reply-reader';
 import type { EngineService } from '../../engine/service';
-import { checkTokens, contextProblem } from '../../engine/request-checks';
+import { checkBiases, checkTokens, contextProblem } from '../../engine/request-checks';
 import type { ModelsService } from '../../models/service';
 import type { ModelInfo } from '../../protocol/models';
 import type { ChatMessage } from '../../text/messages';
@@ -31,6 +34,9 @@ export interface Question {
   prepared: PreparedRequest;
   saveStatesAt: number[];
 }
+
+/** Takes each addition to a reply. `index` says to which of the request's choices. */
+export type Listener = (addition: ReplyPart, index: number) => void;
 
 type ChatRequest = Extract<LiveRequest, { url: typeof CHAT_URL }>;
 
@@ -104,15 +110,17 @@ export async function prepareQuestion(
     throw error instanceof PromptTooLong ? tooLong(request, error.message) : error;
   });
   checkTokens(prepared.prompt, model.vocabulary);
+  checkBiases(prepared.sampling, model.vocabulary);
   const problem = contextProblem(prepared.prompt, model, { answerTokens: 1 });
   if (problem) throw tooLong(request, problem);
   const saveStatesAt = await statesToSave(text, request, prepared.prompt, signal);
   return { request, model, text, prepared, saveStatesAt };
 }
 
-function remember(replies: PastReplies, { request, model }: Question, reply: Completion): void {
-  if (request.url !== CHAT_URL) return;
-  const { messages, tools, reasoning_effort: effort } = request.body;
+function remember(replies: PastReplies, question: Question, reply: Completion): void {
+  const { request, model, prepared } = question;
+  if (request.url !== CHAT_URL || prepared.begunTokens !== undefined) return;
+  const { messages, tools } = request.body;
   // The model must not later read a stop string, or half a call, that the client never saw.
   if (reply.metStopString || (reply.finish === 'length' && tools?.length)) return;
   const message: ChatMessage = {
@@ -120,7 +128,7 @@ function remember(replies: PastReplies, { request, model }: Question, reply: Com
     content: reply.answer,
     reasoning_content: reply.reasoning,
     tool_calls: reply.toolCalls.map(responseCall),
-    sampled: { ids: reply.ids, thinking: effort !== 'none' },
+    sampled: { ids: reply.ids, thinking: prepared.thinking },
   };
   replies.remember(model.revision, [...messages, message]);
 }
@@ -128,14 +136,22 @@ function remember(replies: PastReplies, { request, model }: Question, reply: Com
 export async function answerQuestion(
   { engine, replies }: Dependencies,
   question: Question,
-  controls: Pick<CompletionRequest, 'signal' | 'onUpdate'>,
-): Promise<Completion> {
+  { signal, onUpdate }: { signal: AbortSignal; onUpdate: Listener },
+): Promise<Choices> {
   const { request, text, prepared, saveStatesAt } = question;
   const { model, topChances } = request;
   const states = { saveStatesAt, stateHolder: API_STATE_HOLDER };
-  const settings = { ...prepared, ...controls, ...states, model, topChances };
-  const reply = await complete(engine.generate, text, settings);
-  if (reply.finish === 'aborted') throw new ApiError(503, 'interrupted', 'The answer was stopped.');
-  remember(replies, question, reply);
-  return reply;
+  const settings = { ...prepared, ...states, model, topChances, signal };
+  const choices = await completeChoices(settings, (own, index) =>
+    complete(engine.generate, text, {
+      ...settings,
+      ...own,
+      onUpdate: (addition) => onUpdate(addition, index),
+    }),
+  );
+  if (choices.some(({ finish }) => finish === 'aborted')) {
+    throw new ApiError(503, 'interrupted', 'The answer was stopped.');
+  }
+  for (const reply of choices) remember(replies, question, reply);
+  return choices;
 }

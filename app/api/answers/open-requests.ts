@@ -1,9 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Completion } from '../../completion/complete';
+import type { Choices } from '../../completion/choices';
 import type { ReplyPart } from '../../completion/reply-reader';
 import type { SystemService } from '../../system/service';
 import { ApiError } from '../errors';
-import { answerQuestion, prepareQuestion, type Dependencies, type Question } from './answer';
+import {
+  answerQuestion,
+  prepareQuestion,
+  type Dependencies,
+  type Listener,
+  type Question,
+} from './answer';
 import type { LiveRequest } from './request';
 
 export const MAX_OPEN_REQUESTS = 32;
@@ -14,7 +20,7 @@ export interface Client {
   /** Aborts when it hangs up. */
   signal: AbortSignal;
   /** Called once the request is accepted. Returns what takes each addition to the reply. */
-  begin(question: Question): (addition: ReplyPart) => void;
+  begin(question: Question): Listener;
 }
 
 /**
@@ -22,10 +28,10 @@ export interface Client {
  * outlives its client for a while, and a client that sends the same request again takes it over.
  */
 class Work {
-  readonly result: Promise<Completion>;
+  readonly result: Promise<Choices>;
   private readonly question: Promise<Question>;
   private readonly stopRequest = new AbortController();
-  private listener: ((addition: ReplyPart) => void) | undefined;
+  private listener: Listener | undefined;
   private answering = false;
   private giveUp: NodeJS.Timeout | undefined;
 
@@ -37,7 +43,10 @@ class Work {
     this.question = prepareQuestion(dependencies, request, signal);
     this.result = this.question
       .then((question) =>
-        answerQuestion(dependencies, question, { signal, onUpdate: (added) => this.pass(added) }),
+        answerQuestion(dependencies, question, {
+          signal,
+          onUpdate: (added, index) => this.pass(added, index),
+        }),
       )
       .finally(() => this.stop());
   }
@@ -46,7 +55,7 @@ class Work {
     return this.giveUp !== undefined;
   }
 
-  async serve(client: Client): Promise<Completion> {
+  async serve(client: Client): Promise<Choices> {
     this.stopWaiting();
     if (client.signal.aborted) this.desert();
     client.signal.addEventListener('abort', () => this.desert());
@@ -71,10 +80,10 @@ class Work {
     else this.giveUp = setTimeout(() => this.stop(), RETRY_WAIT_MS);
   }
 
-  private pass(addition: ReplyPart): void {
+  private pass(addition: ReplyPart, index: number): void {
     this.answering = true;
     // With nobody listening, the prompt's saved state is all that a retry needs.
-    if (this.listener) this.listener(addition);
+    if (this.listener) this.listener(addition, index);
     else this.stop();
   }
 }
@@ -88,7 +97,7 @@ export class OpenRequests {
     private readonly system: SystemService,
   ) {}
 
-  answer(request: LiveRequest, client: Client): Promise<Completion> {
+  answer(request: LiveRequest, client: Client): Promise<Choices> {
     const deserted = [...this.open].filter((work) => work.awaitsRetry);
     const earlier = deserted.find((work) => isDeepStrictEqual(work.request, request));
     if (earlier) return earlier.serve(client);

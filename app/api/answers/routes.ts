@@ -1,12 +1,11 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import type { Completion } from '../../completion/complete';
+import type { Choices } from '../../completion/choices';
 import { CHAT_URL, TEXT_URL } from '../../completion/openai-request';
-import type { ReplyPart } from '../../completion/reply-reader';
 import type { ModelsService } from '../../models/service';
 import { toApiError, type ApiError } from '../errors';
 import { hangUpSignal } from '../http/hang-up';
 import { EventStream, SlowJson } from '../http/slow-response';
-import type { Question } from './answer';
+import type { Listener, Question } from './answer';
 import { Chunks, wholeBody } from './bodies';
 import type { OpenRequests } from './open-requests';
 import { parseLiveRequest, type LiveRequest } from './request';
@@ -18,8 +17,8 @@ export interface Dependencies {
 }
 
 interface Writer {
-  add: (addition: ReplyPart) => void;
-  end: (completion: Completion) => void;
+  add: Listener;
+  end: (choices: Choices) => void;
   fail: (error: ApiError) => void;
 }
 
@@ -28,9 +27,9 @@ function streamWriter(reply: FastifyReply, question: Question): Writer {
   const chunks = new Chunks(question);
   stream.send(chunks.opening());
   return {
-    add: (addition) => stream.send(chunks.adding(addition)),
-    end(completion) {
-      stream.send(chunks.closing(completion));
+    add: (addition, index) => stream.send(chunks.adding(addition, index)),
+    end(choices) {
+      stream.send(chunks.closing(choices));
       stream.end();
     },
     fail: (error) => stream.fail(error),
@@ -41,7 +40,7 @@ function wholeWriter(reply: FastifyReply, question: Question): Writer {
   const json = new SlowJson(reply);
   return {
     add: () => undefined,
-    end: (completion) => json.end(wholeBody(question, completion)),
+    end: (choices) => json.end(wholeBody(question, choices)),
     fail: (error) => json.fail(error),
   };
 }
@@ -58,8 +57,8 @@ async function respond(
     return writer.add;
   };
   try {
-    const completion = await requests.answer(request, { signal, begin });
-    if (!signal.aborted) writer?.end(completion);
+    const choices = await requests.answer(request, { signal, begin });
+    if (!signal.aborted) writer?.end(choices);
   } catch (thrown) {
     if (signal.aborted) return;
     if (!writer) throw thrown;

@@ -58,7 +58,7 @@ test('files are uploaded, listed by page, read and deleted', async () => {
 
 test("a batch is one of the window's jobs, and answers as a live request does", async () => {
   const { openai, client } = await serving();
-  const lines = [line('a', chat('A')), line('bad', { ...chat(), n: 2 }), line('b', chat('B'))];
+  const lines = [line('a', chat('A')), line('bad', { ...chat(), n: 0 }), line('b', chat('B'))];
   const { id } = await submit(openai, lines, { metadata: { night: 'one' } });
   expect(await client.call('batch.follow', { job: id })).toMatchObject({ name: 'night.jsonl' });
   const [batch, again] = await Promise.all([id, id].map((it) => openai.batches.retrieve(it)));

@@ -10,8 +10,8 @@ test('errors have the shape and class that the client knows', async () => {
   const failure = (fields) =>
     openai.chat.completions.create({ ...chat(), ...fields }).catch((error) => error);
   for (const [fields, param] of [
-    [{ n: 2 }, 'n'],
-    [{ n: 2, stream: true }, 'n'],
+    [{ n: 0 }, 'n'],
+    [{ n: 0, stream: true }, 'n'],
     [{ model: undefined }, 'model'],
     [{ audio: {} }, 'audio'],
     [{ stream: 'yes' }, 'stream'],

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { folderTemplates } from '../../protocol/batch';
-import { reasoningEffort } from '../../protocol/text';
+import { EFFORT_NAMES } from '../../protocol/text';
 import { parseLabels } from '../batch/answer-form';
 import { parseDeadline, parseEncoding, parseHours } from '../batch/options';
 import { addJobsCommands } from '../batch/manage';
@@ -61,7 +61,7 @@ export function addBatchCommands(program: Command): void {
       'reasoning and answer (default: 1024; findings, 2048)',
       integerParser(1),
     )
-    .addOption(effort.choices(reasoningEffort.options))
+    .addOption(effort.choices(EFFORT_NAMES))
     .option('--max-reasoning-tokens <count>', 'then it answers (default: 256)', integerParser(0))
     .option('--temperature <t>', "default: the model's own", numberParser(0, 2))
     .option('--seed <n>', "each request's seed comes from this (default: 0)", integerParser(0))

@@ -5,7 +5,7 @@ import type { CallInput } from '../../protocol/client';
 import type { GenerationStatus } from '../../protocol/engine';
 import type { Numerics } from '../../protocol/gpu';
 import {
-  reasoningEffort,
+  EFFORT_NAMES,
   type Generated,
   type GenerateProgress,
   type ReasoningEffort,
@@ -151,7 +151,7 @@ export function addGenerateCommands(program: Command): void {
     .addOption(new Option('--system <text>', 'a system prompt for --chat').conflicts(notChat))
     .addOption(
       new Option('--effort <level>', 'how much to reason for --chat')
-        .choices(reasoningEffort.options)
+        .choices(EFFORT_NAMES)
         .default('low')
         .conflicts(notChat),
     )

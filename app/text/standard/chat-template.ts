@@ -108,6 +108,7 @@ export class ChatTemplate {
     const { tools, thinking = true, add_generation_prompt = true, now = Date.now() } = options;
     const offered = tools?.length && options.tool_choice !== 'none' ? tools : null;
     const variables = {
+      ...(this.guarded(options.variables) as object | undefined),
       ...this.specialTokens,
       messages: this.guarded(messages),
       tools: this.guarded(offered),

@@ -10,6 +10,7 @@ import { Field, NumberField, Section } from './fields';
 const EFFORTS: Record<ReasoningEffort, string> = {
   none: 'Off',
   low: 'Low',
+  medium: 'Medium',
   high: 'High',
   max: 'Maximum',
 };
