@@ -5,8 +5,10 @@ import { fileURLToPath } from 'node:url';
  * How a matrix's bytes are laid out. All are row-major. `packed-bf16` is what `packPanel` writes;
  * `mxfp4` is the checkpoint's `weight_packed`, with its `weight_scale` at `scaleOffset`;
  * `mxfp4-blocks` is the same weights as `reorderMxfp4` writes them, which a GPU reads as they lie.
+ * `fp8` is E4M3 bytes, followed by an E8M0 scale for each square of 128. `i64` is a table of ids.
  */
-export type Encoding = 'f32' | 'f16' | 'bf16' | 'packed-bf16' | 'mxfp4' | 'mxfp4-blocks';
+export type Encoding =
+  'f32' | 'f16' | 'bf16' | 'packed-bf16' | 'mxfp4' | 'mxfp4-blocks' | 'fp8' | 'i64';
 
 /** Chunks, file offsets and reads are multiples of this, the page size of Apple Silicon. */
 export const ALIGNMENT = 16_384;
@@ -25,7 +27,7 @@ export interface TrunkTensor {
 }
 
 export interface ExpertMatrix {
-  encoding: Exclude<Encoding, 'packed-bf16'>;
+  encoding: Exclude<Encoding, 'packed-bf16' | 'fp8' | 'i64'>;
   rows: number;
   columns: number;
   /** Bytes from the start of the expert's blob. */
@@ -133,7 +135,48 @@ export interface DecoderArchitecture {
   logitScale: number;
 }
 
-export type Architecture = KimiArchitecture | DecoderArchitecture;
+/**
+ * Tensor names are the checkpoint's, without the layer prefix, except that the embedding, the head
+ * and the shared expert's three matrices are named as in Llama. An FP8 matrix includes its scales.
+ */
+export interface DeepSeekArchitecture {
+  family: 'deepseek-v4';
+  layers: number;
+  hidden: number;
+  vocabulary: number;
+  epsilon: number;
+  /** A row's residual streams, and the rounds of Sinkhorn's method that balance their exchange. */
+  streams: number;
+  balancingRounds: number;
+  streamEpsilon: number;
+  heads: number;
+  headWidth: number;
+  queryRank: number;
+  outputGroups: number;
+  outputRank: number;
+  /** How many of the last tokens every layer attends to. */
+  window: number;
+  /** By layer, the tokens that make one entry, or 0. A layer with 4 chooses among its entries. */
+  compressRatios: number[];
+  indexHeads: number;
+  indexWidth: number;
+  chosenEntries: number;
+  /** Radians per position for each pair that turns, in layers without entries and with them. */
+  ropeFrequencies: number[];
+  compressedRopeFrequencies: number[];
+  /** All of them, so `denseWidth` is 0. */
+  moeLayers: number[];
+  /** In this many first layers, a table gives each token's experts. */
+  tableLayers: number;
+  denseWidth: number;
+  experts: number;
+  chosenExperts: number;
+  expertWidth: number;
+  routedScale: number;
+  activationLimit: number;
+}
+
+export type Architecture = KimiArchitecture | DeepSeekArchitecture | DecoderArchitecture;
 
 /**
  * DSpark, which drafts a block of tokens from Kimi K3's hidden states. Tensor names are its

@@ -3,6 +3,10 @@ import type { ModelShape } from '../protocol/engine';
 
 /** Weights of an MXFP4 matrix that share one scale. */
 export const MXFP4_GROUP = 32;
+/** The side of the square of an FP8 matrix that shares one scale. */
+export const FP8_BLOCK = 128;
+/** Stored bytes a weight of packed BF16. */
+export const PACKED_BYTES = 12.03 / 8;
 
 /** How a chat is written out and its reply read. `text/` has a loader for each. */
 export type ChatFormatName = 'xtml' | 'template';
@@ -21,8 +25,10 @@ export interface ExpectedTensor {
   /** As in the checkpoint. */
   name: string;
   shape: number[];
-  /** As released. Any float type is accepted in place of another. */
-  dtype: 'BF16' | 'F32' | 'U8';
+  /** As released. F32, F16 and BF16 are accepted in place of each other. */
+  dtype: 'BF16' | 'F32' | 'U8' | 'I8' | 'I64' | 'F8_E4M3' | 'F8_E8M0';
+  /** Set on an FP8 matrix. */
+  scales?: ExpectedTensor;
   /** Set on a vector that may be padded: any length from this one up is accepted. */
   leastLength?: number;
   /** Set on a trunk matrix that is stored as several. */
@@ -51,7 +57,7 @@ export interface ExpertPart extends Projection {
 
 export type Work = Pick<
   ModelShape,
-  'trunkWeights' | 'expertWeights' | 'attentionWork' | 'attentionWorkPerToken'
+  'trunkWeights' | 'expertWeights' | 'attentionWork' | 'attentionWorkPerToken' | 'boundedAttention'
 >;
 
 /** All that TypeScript knows of the models that share one forward pass. */
@@ -75,6 +81,8 @@ export interface Family<Model extends Architecture = Architecture> {
   takesDrafter?: boolean;
   /** For the cost model. */
   work(model: Model): Work;
+  /** Of the layers' matrices as they are stored, unless they are all packed BF16. */
+  trunkBytes?(model: Model): number;
   /** As released. Any float type is accepted in place of BF16. */
   expertEncoding: 'bf16' | 'mxfp4';
 }

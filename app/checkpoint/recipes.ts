@@ -1,6 +1,6 @@
 import { range } from '../base/numbers';
-import type { ExpertLayout, ExpertMatrix, TrunkTensor } from '../addon';
-import type { ExpectedTensor, ModelConfig, Split } from './family';
+import type { ExpertLayout, ExpertMatrix, Panel, TrunkTensor } from '../addon';
+import { FP8_BLOCK, type ExpectedTensor, type ModelConfig, type Split } from './family';
 import type { ShardTensor } from './safetensors';
 import { expertParts, expertsIn, trunkTensors } from './tensors';
 
@@ -13,8 +13,17 @@ const CACHE_LINE = 64;
 const READ_BY_ROW = ['embed_tokens.weight', 'markov_head.markov_w1.weight'];
 
 const FLOATS = { F32: 'f32', F16: 'f16', BF16: 'bf16' } as const;
-const ELEMENT_BYTES = { f32: 4, f16: 2, bf16: 2, mxfp4: 1 };
-type FloatEncoding = (typeof FLOATS)[keyof typeof FLOATS];
+const ELEMENT_BYTES = { f32: 4, f16: 2, bf16: 2, mxfp4: 1, fp8: 1, i64: 8, scales: 1 };
+/** For each type that a family expects, the types that are accepted and what each then holds. */
+const ACCEPTED: Record<ExpectedTensor['dtype'], Record<string, keyof typeof ELEMENT_BYTES>> = {
+  F32: FLOATS,
+  BF16: FLOATS,
+  U8: { U8: 'mxfp4' },
+  I8: { I8: 'mxfp4' },
+  I64: { I64: 'i64' },
+  F8_E4M3: { F8_E4M3: 'fp8' },
+  F8_E8M0: { F8_E8M0: 'scales' },
+};
 
 /** Bytes of a shard, and where in a blob they go. */
 export interface Span {
@@ -70,8 +79,7 @@ function locate(expected: ExpectedTensor, find: FindTensor): Located {
   const wrong = (fact: string, wanted: string | number): Error =>
     new Error(`The tensor ${expected.name} in ${found.shard} has ${fact}; expected ${wanted}.`);
 
-  const types: Record<string, Located['encoding']> =
-    expected.dtype === 'U8' ? { U8: 'mxfp4' } : FLOATS;
+  const types = ACCEPTED[expected.dtype];
   if (!Object.hasOwn(types, found.dtype)) {
     throw wrong(`type ${found.dtype}`, Object.keys(types).join(' or '));
   }
@@ -118,8 +126,8 @@ function splitRows(tensor: Located, { groups, parts }: Split): [string, RowGroup
 
 function cutIntoPanels(name: string, matrix: RowGroups, blobs: BlobRecipe[]): TrunkTensor {
   const { tensor, columns, groups, groupRows, start, stride, transpose } = matrix;
-  const encoding = tensor.encoding as FloatEncoding;
-  const groupBytes = groupRows * columns * ELEMENT_BYTES[encoding];
+  const encoding = tensor.encoding as Panel['encoding'];
+  const groupBytes = groupRows * columns * ELEMENT_BYTES[tensor.encoding];
   const fitting = Math.max(1, Math.floor(MAX_PANEL_BYTES / groupBytes));
   const perPanel = fitting - (fitting % PANEL_ROW_STEP) || fitting;
   const isMatrix = tensor.shape.length === 2 && groups * groupRows > 1;
@@ -134,6 +142,22 @@ function cutIntoPanels(name: string, matrix: RowGroups, blobs: BlobRecipe[]): Tr
     else
       for (const n of range(count)) append(blob, tensor, start + (first + n) * stride, groupBytes);
     return { blob: blobs.push(blob) - 1, rows: count * groupRows, encoding };
+  });
+  return { columns, panels };
+}
+
+/** A panel is whole rows of blocks, followed by their scales. */
+function cutFp8IntoPanels(weights: Located, scales: Located, blobs: BlobRecipe[]): TrunkTensor {
+  const [allRows, columns] = weights.shape as [number, number];
+  const scalesBefore = (row: number): number => Math.ceil(row / FP8_BLOCK) * scales.shape[1]!;
+  const perPanel = FP8_BLOCK * Math.max(1, Math.floor(MAX_PANEL_BYTES / (FP8_BLOCK * columns)));
+  const panels = range(Math.ceil(allRows / perPanel)).map((panel): Panel => {
+    const first = panel * perPanel;
+    const rows = Math.min(perPanel, allRows - first);
+    const blob: BlobRecipe = { bytes: 0, spans: [] };
+    append(blob, weights, first * columns, rows * columns);
+    append(blob, scales, scalesBefore(first), scalesBefore(rows));
+    return { blob: blobs.push(blob) - 1, rows, encoding: 'fp8' };
   });
   return { columns, panels };
 }
@@ -158,7 +182,7 @@ function expertRecipe(
     };
     const weights = locate(part.weights, find);
     const matrix: ExpertMatrix = {
-      encoding: weights.encoding,
+      encoding: weights.encoding as ExpertMatrix['encoding'],
       rows,
       columns,
       offset: place(weights),
@@ -196,6 +220,10 @@ export function trunkRecipe(tensors: Map<string, ExpectedTensor>, find: FindTens
   const recipe: LayerRecipe = { tensors: {}, blobs: [] };
   for (const [name, expected] of tensors) {
     const tensor = locate(expected, find);
+    if (expected.scales) {
+      recipe.tensors[name] = cutFp8IntoPanels(tensor, locate(expected.scales, find), recipe.blobs);
+      continue;
+    }
     const matrices: [string, RowGroups][] = expected.split
       ? splitRows(tensor, expected.split)
       : [[name, plainRows(tensor)]];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { range } from '../base/numbers';
+import { clamp, range } from '../base/numbers';
 import { contextLength, positive, readFields, unsupported } from './config-fields';
 
 const scaling = z.object({
@@ -45,15 +45,38 @@ function scalerFor(field: string, parameters: Scaling): (frequency: number) => n
   };
 }
 
+/** Rounded where the reference's float32 arithmetic rounds, as far positions magnify the gap. */
+export function plainFrequencies(theta: number, width: number): number[] {
+  const { fround } = Math;
+  return range(width / 2).map((pair) => fround(1 / fround(theta ** fround((2 * pair) / width))));
+}
+
+export interface Yarn {
+  factor: number;
+  original_max_position_embeddings: number;
+  beta_fast: number;
+  beta_slow: number;
+}
+
+/** Keeps the pairs that turn over `beta_fast` times in the trained length, and slows the others. */
+export function withYarn(frequencies: number[], theta: number, yarn: Yarn): number[] {
+  const pairs = frequencies.length;
+  const pairTurning = (turns: number): number =>
+    (pairs * Math.log(yarn.original_max_position_embeddings / (2 * Math.PI * turns))) /
+    Math.log(theta);
+  const first = Math.max(Math.floor(pairTurning(yarn.beta_fast)), 0);
+  const last = Math.min(Math.ceil(pairTurning(yarn.beta_slow)), 2 * pairs - 1);
+  return frequencies.map((frequency, pair) => {
+    const slowed = clamp((pair - first) / (last - first || Number.EPSILON), 0, 1);
+    return Math.fround(frequency * (1 - slowed + slowed / yarn.factor));
+  });
+}
+
 export function ropeFrequencies(json: unknown, headWidth: number): number[] {
   const fields = readFields(ropeFields, json);
   const field = fields.rope_scaling ? 'rope_scaling' : 'rope_parameters';
   const parameters = fields[field] ?? {};
   const theta = parameters.rope_theta ?? fields.rope_parameters?.rope_theta ?? fields.rope_theta;
   const scale = scalerFor(field, parameters);
-  // Rounded where the reference's float32 arithmetic rounds, as far positions magnify the gap.
-  const { fround } = Math;
-  return range(headWidth / 2).map((pair) =>
-    fround(scale(fround(1 / fround(theta ** fround((2 * pair) / headWidth))))),
-  );
+  return plainFrequencies(theta, headWidth).map((frequency) => Math.fround(scale(frequency)));
 }

@@ -1,19 +1,17 @@
 import type { ModelShape } from '../protocol/engine';
 import { native, type Architecture, type WeightSizes } from '../addon';
 import { familyOf } from './families';
-import { MXFP4_GROUP } from './family';
+import { MXFP4_GROUP, PACKED_BYTES } from './family';
 
 const BYTES_PER_WEIGHT = { bf16: 2, mxfp4: 1 / 2 + 1 / MXFP4_GROUP };
-
-/** Stored bytes a weight of packed BF16. */
-const PACKED_BYTES = 12.03 / 8;
 
 /** Before an install, sizes that are not known are estimated from the architecture. */
 export function modelShape(model: Architecture, sizes: Partial<WeightSizes> = {}): ModelShape {
   const family = familyOf(model);
   const work = family.work(model);
   const headWeights = model.vocabulary * model.hidden;
-  const trunkBytes = sizes.trunkBytes ?? (work.trunkWeights + headWeights) * PACKED_BYTES;
+  const layerBytes = family.trunkBytes?.(model) ?? work.trunkWeights * PACKED_BYTES;
+  const trunkBytes = sizes.trunkBytes ?? layerBytes + headWeights * PACKED_BYTES;
   return {
     layers: model.layers,
     moeLayers: model.moeLayers.length,

@@ -26,6 +26,9 @@ export function expectedTensors(config: ModelConfig, layer: number): ExpectedTen
   const ofExperts = expertsIn(config, layer)
     .flatMap((expert) => expertParts(config, layer, expert))
     .flatMap(({ weights, scales }) => (scales ? [weights, scales] : [weights]));
-  const all = [...trunkTensors(config, layer).values(), ...ofExperts];
+  const ofTrunk = [...trunkTensors(config, layer).values()].flatMap((tensor) =>
+    tensor.scales ? [tensor, tensor.scales] : [tensor],
+  );
+  const all = [...ofTrunk, ...ofExperts];
   return [...new Map(all.map((tensor) => [tensor.name, tensor])).values()];
 }

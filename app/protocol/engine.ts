@@ -110,6 +110,8 @@ const modelShape = z.object({
   /** Multiply-adds of one row's attention, and how many more for each token before it. */
   attentionWork: amount,
   attentionWorkPerToken: amount,
+  /** More of the same, for attention that stops growing after that many tokens. */
+  boundedAttention: z.array(z.object({ tokens: amount, workPerToken: amount })).optional(),
   fixedBytes: amount,
   trunkBytes: amount,
   largestPanelBytes: amount,

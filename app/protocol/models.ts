@@ -8,7 +8,7 @@ export const STARTER_MODEL = 'ibm-granite/granite-3.1-1b-a400m-instruct';
 export const KIMI_K3 = 'moonshotai/Kimi-K3';
 
 /** Models that share one forward pass. Each has a file in `checkpoint/families/`. */
-export const FAMILY_NAMES = ['kimi-k3', 'decoder'] as const;
+export const FAMILY_NAMES = ['kimi-k3', 'deepseek-v4', 'decoder'] as const;
 export type FamilyName = (typeof FAMILY_NAMES)[number];
 
 export const MAX_DRIVES = 16;

@@ -11,7 +11,7 @@ import { BlobWorkers, buildBlob, type ReadSpan } from './blobs';
 import { claimFolder } from './drive-folders';
 import { readFully, sha256 } from '../base/files';
 import { commitLayers, writeLayer, type WrittenLayer } from './layer-writer';
-import { BLOCKS_VERSION, FIRST_VERSION, STORE_ENDING } from './manifest';
+import { BLOCKS_VERSION, FIRST_VERSION, STORE_ENDING, versionOf, type Manifest } from './manifest';
 import { deleteStaging } from './own-files';
 import { Staging } from './staging';
 import { Store } from './store';
@@ -27,7 +27,7 @@ export function describeStore(
   const { architecture, modelType, contextLength, stopIds } = checkpoint.config;
   const { family, layers, vocabulary } = architecture;
   const label = name.match(/\w[\w.]*/g)?.join('-') ?? 'model';
-  return new Store({
+  const manifest: Manifest = {
     version: familyOf(architecture).expertEncoding === 'mxfp4' ? BLOCKS_VERSION : FIRST_VERSION,
     folder: `${label}-${randomBytes(4).toString('hex')}${STORE_ENDING}`,
     name,
@@ -41,7 +41,8 @@ export function describeStore(
     moving: false,
     install: { shardBytes: checkpoint.shardBytes, committedShards: 0, stagingDrive },
     layers: checkpoint.layers.map(() => null),
-  });
+  };
+  return new Store({ ...manifest, version: versionOf(manifest) });
 }
 
 export async function createStore(store: Store, textFiles: Map<string, Buffer>): Promise<void> {

@@ -10,6 +10,8 @@ export const FIRST_VERSION = 1;
 export const BLOCKS_VERSION = 2;
 /** Only while a store holds a drafter, which older releases would take for a layer. */
 export const DRAFTER_VERSION = 3;
+/** Only for DeepSeek V4, whose FP8 panels older releases can't read. */
+const FP8_VERSION = 4;
 export const MANIFEST = 'manifest';
 /** Spotlight skips a folder whose name ends so. */
 export const STORE_ENDING = '.noindex';
@@ -65,7 +67,7 @@ const drafterSchema = z.object({
 });
 
 const manifestSchema = z.object({
-  version: z.literal([FIRST_VERSION, BLOCKS_VERSION, DRAFTER_VERSION]),
+  version: z.literal([FIRST_VERSION, BLOCKS_VERSION, DRAFTER_VERSION, FP8_VERSION]),
   /** The store's folder on every drive. Its random part tells one install from another. */
   folder: fileName.endsWith(STORE_ENDING),
   name: z.string(),
@@ -125,7 +127,7 @@ export class NewerFormatError extends Error {}
 /** Undefined if it is not a manifest of ours. */
 export function parseManifest(json: string, model: string): Manifest | undefined {
   const content = JSON.parse(json) as { version: number };
-  if (content.version > DRAFTER_VERSION) {
+  if (content.version > FP8_VERSION) {
     throw new NewerFormatError(`${model} was installed by a newer Tributary. Update the app.`);
   }
   return manifestSchema.safeParse(content).data;
@@ -141,7 +143,14 @@ export function modelLayers(manifest: Manifest): Manifest['layers'] {
 }
 
 /** The lowest that describes its layers. An install keeps the one that it began in. */
-export function versionOf({ version, install, drafter, layers }: Manifest): Manifest['version'] {
+export function versionOf({
+  version,
+  install,
+  drafter,
+  layers,
+  model,
+}: Manifest): Manifest['version'] {
+  if (model.family === 'deepseek-v4') return FP8_VERSION;
   if (drafter) return DRAFTER_VERSION;
   if (layers.some((layer) => layer?.inBlocks)) return BLOCKS_VERSION;
   return install ? version : FIRST_VERSION;

@@ -11,7 +11,7 @@ import { tokenizerFiles } from './tokenizer';
 import { createShapers, type Shaper } from './weights';
 
 const BLOCK_BYTES = 4 * 2 ** 20;
-const ELEMENT_BYTES = { F32: 4, BF16: 2, U8: 1 };
+const ELEMENT_BYTES = { I64: 8, F32: 4, BF16: 2, F8_E8M0: 1, F8_E4M3: 1, I8: 1, U8: 1 };
 
 export interface RandomOptions {
   seed?: number;

@@ -2,6 +2,7 @@ import type { Architecture } from '../../addon';
 import type { FamilyName } from '../../protocol/models';
 import type { ChatFormatName, Family } from '../family';
 import { decoder } from './decoder';
+import { deepSeekV4 } from './deepseek-v4';
 import { kimiK3 } from './kimi-k3';
 
 /** A family that the protocol or the addon names must be here, or this does not compile. */
@@ -9,6 +10,7 @@ const FAMILIES: {
   [Name in Architecture['family']]: Family<Extract<Architecture, { family: Name }>>;
 } = {
   'kimi-k3': kimiK3,
+  'deepseek-v4': deepSeekV4,
   decoder,
 };
 

@@ -63,6 +63,12 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
   const rows = sumBy(load.rows, (count) => count);
   const denseWork = rows * shape.trunkWeights + load.logitRows * shape.headWeights;
   const expertWork = rows * shape.moeLayers * shape.chosenExperts * shape.expertWeights;
+  const attentionWork =
+    load.attendedTokens * shape.attentionWorkPerToken +
+    sumBy(
+      shape.boundedAttention ?? [],
+      ({ tokens, workPerToken }) => Math.min(load.attendedTokens, rows * tokens) * workPerToken,
+    );
   return {
     dense: {
       fetch: shape.trunkBytes / machine.memoryBytesPerSecond,
@@ -76,11 +82,7 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
       fetch: (load.rows.length * STATE_PASSES * shape.stateBytes) / machine.memoryBytesPerSecond,
       multiply: (2 * rows * shape.attentionWork) / machine.recurrenceFlopsPerSecond,
     },
-    attention: {
-      fetch: 0,
-      multiply:
-        (2 * load.attendedTokens * shape.attentionWorkPerToken) / machine.attentionFlopsPerSecond,
-    },
+    attention: { fetch: 0, multiply: (2 * attentionWork) / machine.attentionFlopsPerSecond },
   };
 }
 
