@@ -125,6 +125,37 @@ test('a move tells of the damage that it meets, and leaves none', async () => {
   expect(damagedFolders(models)).toEqual([]);
 });
 
+describe('a mark that is no longer true', () => {
+  async function marked() {
+    const host = await installed({ count: 2 });
+    const sound = scratchFolder();
+    cpSync(host.drives[0].folder, sound, { recursive: true });
+    zeroChunk(await host.open(), 0, 0);
+    await host.call('verify');
+    return { ...host, sound };
+  }
+
+  test.each(['repair', 'move'])('goes after a kill at the end of a %s', async (work) => {
+    const { call, move, drives, context, models, stop, home } = await marked();
+    // The last write of either is the one that takes the mark away.
+    context.database.exec(`CREATE TRIGGER killed BEFORE INSERT ON models
+      WHEN NEW.damage ->> '$.drives[0]' IS NULL BEGIN SELECT RAISE(IGNORE); END`);
+    await (work === 'move' ? move({ drives, copies: 2 }) : call('repair'));
+    expect(damagedFolders(models)).toEqual([]);
+    await stop();
+
+    const next = start(home, { resumesWork: false });
+    expect(damagedFolders(next.models)).toEqual([drives[0].folder]);
+    await expect.poll(() => damagedFolders(next.models), patiently).toEqual([]);
+  });
+
+  test('goes when a sound copy of the drive is adopted', async () => {
+    const { call, sound, models } = await marked();
+    await call('adopt', { folders: [sound] });
+    await expect.poll(() => damagedFolders(models), patiently).toEqual([]);
+  });
+});
+
 test.each([/^manifest$/, /^layer-000.*table$/])('opening mends a damaged %s', async (file) => {
   const first = await installed({ count: 2 });
   truncateSync(fileLike((await first.open()).drives[0].folder, file), 10);

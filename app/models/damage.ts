@@ -63,8 +63,8 @@ export function asOfNow(store: Store, report: DamageReport | null): DamageReport
 export class ModelDamage {
   /** Damage has been met in passing since the last check. */
   private met = false;
-  /** A move or a rewrite has replaced what is recorded, or some of it. */
-  private moved = false;
+  /** What is recorded may have been mended since, which only a check can tell. */
+  private inDoubt = false;
   /** Mending what is recorded has been tried, so meeting it again is no news. */
   private tried = false;
   private fruitlessMends = 0;
@@ -79,23 +79,31 @@ export class ModelDamage {
     const hasCopies = this.model.store.manifest.copies > 1;
     if (!this.met || damagedDrives(this.model.record.damage).length === 0) return false;
     const mayHelp = hasCopies || this.suspects.length === 0;
-    return this.moved || (mayHelp && this.fruitlessMends < MAX_FRUITLESS_MENDS);
+    return this.inDoubt || (mayHelp && this.fruitlessMends < MAX_FRUITLESS_MENDS);
   }
 
-  /** After a restart, takes up a mend that was cut short. */
-  resume(): void {
-    this.met ||= this.model.record.damage?.partial ?? false;
-  }
-
-  /** A drive that is back may have the copies that were lacking. */
+  /**
+   * Runs at the first look for the drives too, and so takes up a check that a kill has cut short.
+   * A drive that is back may have the copies that were lacking.
+   */
   afterDrivesChanged(): void {
-    this.met ||= this.tried;
+    const { store, record } = this.model;
+    const marked = damagedDrives(record.damage).map(({ driveId }) => driveId);
+    const isAtHand = store.presentDrives.some(({ id }) => marked.includes(id));
+    this.inDoubt ||= isAtHand && Boolean(record.damage?.partial);
+    this.met ||= this.tried || this.inDoubt;
+  }
+
+  /** Damaged files may be about to be replaced. A check follows, however that work ends. */
+  doubt(): void {
+    this.markForCheck();
+    this.met = this.inDoubt = damagedDrives(this.model.record.damage).length > 0;
   }
 
   afterMove(): void {
     const damage = asOfNow(this.model.store, this.model.record.damage);
-    this.met = this.moved = damagedDrives(damage).length > 0;
-    this.model.update({ damage: this.moved ? { ...damage!, partial: true } : null });
+    this.model.update({ damage: damagedDrives(damage).length > 0 ? damage : null });
+    this.doubt();
   }
 
   /** `inPassing` is false while a verify or a repair runs, which gives an account of its own. */
@@ -129,6 +137,7 @@ export class ModelDamage {
     return async (work) => {
       if (store.presentDrives.length === 0) store.requirePresent(store.manifest.drives);
       repair ??= new Repair(store, await findDamage(store, work), work);
+      this.markForCheck();
       try {
         await repair.fromCopies();
         await repair.fromSource((open ??= findSource(work)));
@@ -179,12 +188,20 @@ export class ModelDamage {
       );
     }
     const repair = new Repair(store, await findDamage(store, work, this.suspects), work);
+    this.markForCheck();
     await repair.fromCopies().finally(() => this.recordRest(repair, work));
     return repair;
   }
 
+  /** Stored before the work, since a kill may come between its last write and its account. */
+  private markForCheck(): void {
+    const { damage } = this.model.record;
+    if (damage?.partial || damagedDrives(damage).length === 0) return;
+    this.model.update({ damage: { ...damage!, partial: true } });
+  }
+
   private settle(isBeyondMending: boolean): void {
-    this.met = this.moved = false;
+    this.met = this.inDoubt = false;
     this.tried = isBeyondMending;
   }
 
@@ -195,13 +212,14 @@ export class ModelDamage {
     this.model.update({ damage: isSound ? null : rest });
   }
 
-  /** Unplugging a drive does not mend it. */
+  /** Unplugging a drive does not mend it. It is checked when it is back. */
   private withEarlier(report: DamageReport): DamageReport {
     const earlier = damagedDrives(this.model.record.damage);
     const drives = report.drives.map((drive) => {
       const known = drive.missing && earlier.find(({ driveId }) => driveId === drive.driveId);
       return known ? { ...known, missing: true } : drive;
     });
-    return { ...report, drives };
+    const partial = drives.some((drive) => drive.missing && isDamaged(drive));
+    return { ...report, drives, ...(partial && { partial }) };
   }
 }

@@ -39,6 +39,7 @@ export async function finishPending(
   };
   try {
     if (kind === 'install') return await installShards(store, await openCheckpoint(), work);
+    damage.doubt();
     if (kind === 'drafter') {
       const target = { name, architecture: await readArchitecture(store) };
       const { source } = store.manifest.addingDrafter!;

@@ -30,6 +30,8 @@ export interface Dependencies {
   registry: Registry;
   sources: Sources;
   system: SystemService;
+  /** Whether pending work that is not paused goes on unasked. */
+  resumesWork: boolean;
   /** Something that `info` gives may have changed. */
   announce: () => void;
   tellOfDamage: (name: string, message: string) => void;
@@ -94,6 +96,7 @@ export class InstalledModel {
     await this.stopMending();
     if (this.task?.progress.state !== 'waiting') this.requireIdle();
     const { layers } = this.store.manifest;
+    this.damage.doubt();
     change();
     if (this.store.manifest.layers !== layers) await this.users.revoke(`${this.name} has changed.`);
     await this.refresh();
@@ -188,7 +191,8 @@ export class InstalledModel {
   /** Pending work comes first, unless it is halted. */
   mendIfDue(): void {
     const { manifest } = this.store;
-    const isWorkNext = pendingWork(manifest) && !this.record.paused && !this.failure;
+    const goesOn = this.dependencies.resumesWork && !this.record.paused && !this.failure;
+    const isWorkNext = pendingWork(manifest) && goesOn;
     const isBusy = this.task || this.isClosed || manifest.install || isWorkNext;
     if (isBusy || !this.damage.isMendDue) return;
     const options: TaskOptions = { kind: 'repair', maxBytesPerSecond: () => 0 };

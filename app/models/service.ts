@@ -88,7 +88,15 @@ export function startModels(
   const tellOfDamage = (name: string, message: string): void =>
     emit('models.damage', { name, message });
   const registry = new Registry(database);
-  const dependencies: Dependencies = { registry, sources, system, announce, tellOfDamage, log };
+  const dependencies: Dependencies = {
+    registry,
+    sources,
+    system,
+    resumesWork,
+    announce,
+    tellOfDamage,
+    log,
+  };
   const library = new Library(home, dependencies);
 
   let watching: Promise<unknown> | undefined;
@@ -97,7 +105,6 @@ export function startModels(
   };
   const resumed = resumesWork ? library.models.filter(({ record }) => !record.paused) : [];
   watch(Promise.allSettled(resumed.map((model) => model.refresh().then(() => model.resume()))));
-  if (resumesWork) for (const model of library.models) model.damage.resume();
   const timer = setInterval(() => {
     if (!watching) watch(refreshAll(library));
     for (const model of library.models) model.mendIfDue();

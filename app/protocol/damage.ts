@@ -17,7 +17,7 @@ export interface DamageReport {
   lostChunks: number;
   /** Likewise tables, and config and tokenizer files. */
   lostFiles: string[];
-  /** Damage was met in passing, as by a chat, and no check has followed: the counts are not whole. */
+  /** The counts await a check: damage was met in passing, as by a chat, or may have been mended. */
   partial?: boolean;
   /** The drives whose damage was then mended from copies, unasked. */
   mended?: DriveDamage[];
@@ -64,8 +64,8 @@ export function adviseRepair(report: DamageReport, source: string): string {
   if (!mayNeedSource(report)) return 'Repair restores it from good copies, and fetches nothing.';
   const fetches = `Repair fetches from ${source} whatever has no good copy`;
   const missing = report.drives.filter((drive) => drive.missing);
-  if (report.partial) return `${fetches}.`;
   if (missing.length > 0) return `Plug in ${listFolders(missing)} first, if you can. ${fetches}.`;
+  if (report.partial) return `${fetches}.`;
   const tables = report.lostFiles.filter((name) => name.endsWith('.table'));
   const lost = [
     ...quantity(report.lostChunks, 'chunk'),

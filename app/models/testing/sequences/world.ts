@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { damagedDrives } from '../../../protocol/damage';
 import type { ModelInfo } from '../../../protocol/models';
 import { metadataFiles, type Manifest } from '../../../store/manifest';
 import { scratchFolder } from '../../../testing/folders';
-import { name, start } from '../service';
+import { name, patiently, start } from '../service';
 import { isKilled, power } from './power';
 import { isBystander, isSpoiled, Volumes, type Volume } from './volumes';
 
@@ -20,7 +21,6 @@ export class World {
   readonly backups: { volumes: Volume[]; store: string; files: string }[] = [];
   /** The drives that a verify has found damaged, and that have been so since. */
   reported = new Set<string>();
-  private hasBeenKilled = false;
   private readonly touchable = new Set<Volume | undefined>();
 
   /** The hash of the weights. */
@@ -84,7 +84,6 @@ export class World {
 
     power.writesLeft = writes;
     await action();
-    this.hasBeenKilled ||= isKilled();
     if (isKilled()) await this.restart();
     power.writesLeft = Infinity;
     await this.host.call('list');
@@ -117,6 +116,18 @@ export class World {
     return damaged.map(({ id }) => id);
   }
 
+  private marks() {
+    return damagedDrives(this.model!.damage).map(({ driveId }) => driveId);
+  }
+
+  /** The folders of the sound drives that are shown as damaged. */
+  private falseMarks() {
+    const damaged = this.damagedDrives();
+    return this.model!.drives.filter(
+      ({ id, present }) => present && !damaged.includes(id) && this.marks().includes(id),
+    ).map(({ folder }) => folder);
+  }
+
   async checkHealth() {
     await this.settle();
     const { model } = this;
@@ -129,16 +140,12 @@ export class World {
     if (model.drives.every(({ present }) => present)) expect(model.available).toBe(true);
     if (model.status === 'installing') return this.reported.clear();
 
+    // The app checks a mark that is in doubt unasked, within a second.
+    await expect.poll(() => this.falseMarks(), { ...patiently, interval: 20 }).toEqual([]);
+    await this.settle();
     const damaged = this.damagedDrives();
-    const shown = (model.damage?.drives ?? [])
-      .filter((drive) => drive.damagedChunks > 0 || drive.damagedFiles.length > 0)
-      .map(({ driveId }) => driveId);
     this.reported = new Set(damaged.filter((id) => this.reported.has(id)));
-    expect(shown, 'drives shown as damaged').toEqual(expect.arrayContaining([...this.reported]));
-    const sound = model.drives.filter(({ id, present }) => present && !damaged.includes(id));
-    // What a move has mended is counted at its end or, after a kill, when the app next opens.
-    const isCounted = model.status === 'ready' && !(this.hasBeenKilled && model.damage?.partial);
-    if (isCounted) expect(sound.filter(({ id }) => shown.includes(id))).toEqual([]);
+    expect(this.marks(), 'shown as damaged').toEqual(expect.arrayContaining([...this.reported]));
     if (model.available && damaged.length === 0) {
       expect(await this.host.contents()).toBe(this.expected);
     }
