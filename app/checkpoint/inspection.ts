@@ -3,6 +3,7 @@ import { sum } from '../base/numbers';
 import type { ModelSource, SourceInfo, WeightSummary } from '../protocol/models';
 import { inParallel } from '../base/parallel';
 import { Checkpoint, hasTokenizer, readSmallFile, TOKENIZER_FILES } from './checkpoint';
+import { familyOf } from './families';
 import { describeSource, type CheckpointSource } from './source';
 
 /** A checkpoint whose every needed tensor has been checked. */
@@ -86,6 +87,7 @@ export async function inspect(source: CheckpointSource, signal: AbortSignal): Pr
     downloadBytes: sum(checkpoint.shardBytes),
     license: await readLicense(source, signal),
     weights,
+    takesDrafter: familyOf(architecture).takesDrafter ?? false,
     warnings: findWarnings(checkpoint),
   };
   return { checkpoint, info, blobBytes };

@@ -28,8 +28,10 @@ export function showTask(task: TaskProgress): void {
 async function showWaysOn({ client }: Session, name: string): Promise<void> {
   const model = await client.call('models.get', { name }).catch(() => undefined);
   if (model?.task?.state !== 'failed') return;
-  const back = model.canCancelMove ? ' "tributary cancel-move" goes back.' : '';
-  printNote(`"tributary resume" goes on, with --from if the source has moved.${back}`);
+  const ways = ['"tributary resume" goes on, with --from if the source has moved.'];
+  if (model.canCancelMove) ways.push('"tributary cancel-move" goes back.');
+  if (model.task.kind === 'drafter') ways.push('"tributary remove-drafter" does without one.');
+  printNote(ways.join(' '));
 }
 
 /** Shows an install or a move until it ends. */
@@ -65,9 +67,12 @@ export function describeModel(model: ModelInfo): string {
     if (!present) facts.push('missing');
     return `  ${folder}: ${facts.join(', ')}`;
   });
-  return [`${model.name} (${model.modelType}${copies}${input}): ${stateOf(model)}`, ...drives].join(
-    '\n',
-  );
+  const title = `${model.name} (${model.modelType}${copies}${input}): ${stateOf(model)}`;
+  const { drafter } = model;
+  const drafts = drafter
+    ? [`  drafter: ${prettyBytes(drafter.bytes)}, from ${describeSource(drafter.source)}`]
+    : [];
+  return [title, ...drives, ...drafts].join('\n');
 }
 
 export function describePlan(plan: StorePlan): string {

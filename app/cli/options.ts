@@ -1,5 +1,7 @@
 import { InvalidArgumentError } from 'commander';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { ModelSource } from '../protocol/models';
 
 type Parser = (text: string) => number;
 
@@ -42,4 +44,14 @@ export function parsePath(text: string): string {
 /** For an option that may be repeated. */
 export function collectPaths(text: string, earlier: string[] = []): string[] {
   return [...earlier, parsePath(text)];
+}
+
+export function collectSizes(text: string, earlier: number[] = []): number[] {
+  return [...earlier, parseSize(text)];
+}
+
+/** `owner/model` is on the Hub unless there is such a folder. */
+export function parseSource(text: string): ModelSource {
+  const isHub = /^(https?:\/\/|\w[\w.-]*\/\w[\w.-]*$)/.test(text) && !existsSync(text);
+  return isHub ? { kind: 'hub', repository: text } : { kind: 'folder', folder: parsePath(text) };
 }

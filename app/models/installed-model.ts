@@ -259,8 +259,8 @@ export class InstalledModel {
     const pending = pendingWork(this.store.manifest);
     if (!pending) {
       this.update(NO_WORK);
-      if (this.store.isWhole)
-        this.notify(`${this.name} is ${WORDING[kind].done}`, 'It is ready to use.');
+      const news = kind === 'drafter' ? 'has its drafter' : `is ${WORDING[kind].done}`;
+      if (this.store.isWhole) this.notify(`${this.name} ${news}`, 'It is ready to use.');
       return this.mendIfDue();
     }
     this.update({ reachedBytes: pending.kind === kind ? doneBytes : 0 });

@@ -13,11 +13,13 @@ import {
 } from '../protocol/models';
 import { arrangeInstall } from '../store/arrangement';
 import { findStores } from '../store/discovery';
+import { drafterGoal } from '../store/drafter';
 import { deleteStore } from '../store/drive-folders';
 import { createStore, describeStore } from '../store/install';
 import { requireFit } from '../store/planner';
 import { suggestName, type Inspection } from '../checkpoint/inspection';
 import { adoptInto, requireInStep } from './adoption';
+import { addDrafter } from './drafters';
 import { InstalledModel, type Dependencies } from './installed-model';
 import { pendingWork } from './model-info';
 import { newRecord, type ModelRecord } from './registry';
@@ -117,6 +119,8 @@ export class Library {
       }
       await existing.refresh(request.drives.map(({ folder }) => folder));
       requireSameDrives(existing, request);
+      if (request.drafter)
+        await addDrafter(existing, this.dependencies.sources, request.drafter, signal);
       if (pendingWork(existing.store.manifest)) existing.update({ maxBytesPerSecond });
       await existing.stopMending();
       existing.resume();
@@ -160,10 +164,12 @@ export class Library {
   private async create(
     name: string,
     inspection: Inspection,
-    { drives, copies, maxBytesPerSecond }: InstallRequest,
+    { copies, maxBytesPerSecond, ...request }: InstallRequest,
     signal: AbortSignal,
   ): Promise<InstalledModel> {
-    const arrangement = await arrangeInstall(inspection, await this.drivesOrHome(drives), copies);
+    const drafter = await this.dependencies.sources.drafterFor(inspection, request.drafter, signal);
+    const drives = await this.drivesOrHome(request.drives);
+    const arrangement = await arrangeInstall(inspection, drives, copies, drafter);
     requireFit(arrangement.plan);
     const textFiles = await inspection.checkpoint.textFiles(signal);
     const store = describeStore(name, inspection, textFiles, arrangement);
@@ -171,7 +177,7 @@ export class Library {
     this.forgetUnreadable(name);
     this.dependencies.registry.save(name, record);
     try {
-      await createStore(store, textFiles);
+      await createStore(store, textFiles, drafter && { addingDrafter: drafterGoal(drafter) });
     } catch (error) {
       await this.discard(new InstalledModel(name, record, this.dependencies));
       throw error;

@@ -7,6 +7,7 @@ import { arrangeMove, newlyChosen } from '../store/move-plan';
 import { changeSource } from '../store/other-source';
 import { requireFit } from '../store/planner';
 import { beginRewrite, endRewrite } from '../store/rewrite';
+import { addDrafter } from './drafters';
 import type { Library } from './library';
 import type { Sources } from './sources';
 
@@ -73,6 +74,10 @@ export function movingHandlers(
       await model.refresh();
       await model.stopMending();
       if (!source) return model.resume();
+      if (model.info.task?.kind === 'drafter') {
+        await addDrafter(model, sources, source, signal);
+        return;
+      }
       const open = sources.lazily(source, signal);
       const checkpoint = await open();
       await model.redirect(

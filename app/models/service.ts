@@ -38,7 +38,7 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
   return {
     ...maintenanceHandlers(library, sources),
     ...movingHandlers(library, sources),
-    ...drafterHandlers(library, sources),
+    ...drafterHandlers((name) => library.get(name), sources),
     'models.list': async () => {
       await refreshAll(library);
       return library.models.map((model) => model.info);
@@ -54,10 +54,12 @@ function handlersFor(library: Library, sources: Sources): Handlers<typeof models
       const { expertBytes } = info.weights;
       return { ...info, shape: modelShape(checkpoint.config.architecture, { expertBytes }) };
     },
-    'models.plan': async ({ source, drives, copies }, { signal, report }) => {
-      const inspection = await sources.recall(source, signal);
+    'models.plan': async (request, { signal, report }) => {
+      const inspection = await sources.recall(request.source, signal);
       report(inspection.info.warnings);
-      return (await arrangeInstall(inspection, await library.drivesOrHome(drives), copies)).plan;
+      const drafter = await sources.drafterFor(inspection, request.drafter, signal);
+      const drives = await library.drivesOrHome(request.drives);
+      return (await arrangeInstall(inspection, drives, request.copies, drafter)).plan;
     },
     'models.install': async (request, call) => (await library.install(request, call)).info,
     'models.wait': async ({ name }, call) => {

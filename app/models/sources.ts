@@ -30,6 +30,8 @@ function once<Opened>(open: () => Promise<Opened>): () => Promise<Opened> {
 /** Opens checkpoints, and remembers the last inspection: Kimi K3's takes 140 MB from the Hub. */
 export class Sources {
   private last: { asked: ModelSource; inspection: Inspection } | undefined;
+  private lastDrafter:
+    { asked: ModelSource; target: Inspection; drafter: DrafterCheckpoint } | undefined;
 
   constructor(private readonly hubToken: () => string | undefined) {}
 
@@ -62,6 +64,24 @@ export class Sources {
     target?: DrafterTarget,
   ): Promise<DrafterCheckpoint> {
     return DrafterCheckpoint.open(await this.open(source, signal), signal, target);
+  }
+
+  /** For a model that is yet to be installed. Each change of its plan asks again. */
+  async drafterFor(
+    target: Inspection,
+    source: ModelSource | undefined,
+    signal: AbortSignal,
+  ): Promise<DrafterCheckpoint | undefined> {
+    if (!source) return undefined;
+    const last = this.lastDrafter;
+    if (last?.target === target && isDeepStrictEqual(last.asked, source)) return last.drafter;
+    const { architecture } = target.checkpoint.config;
+    const drafter = await this.openDrafter(source, signal, {
+      name: target.info.suggestedName,
+      architecture,
+    });
+    this.lastDrafter = { asked: source, target, drafter };
+    return drafter;
   }
 
   /** The model's own layers come from `openCheckpoint`, and its drafter from where it came. */

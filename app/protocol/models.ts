@@ -6,6 +6,7 @@ import type { ModelShape } from './engine';
 /** A small chat MoE, for seeing the app work before a 1.56 TB download. */
 export const STARTER_MODEL = 'ibm-granite/granite-3.1-1b-a400m-instruct';
 export const KIMI_K3 = 'moonshotai/Kimi-K3';
+export const KIMI_K3_DRAFTER = 'RedHatAI/Kimi-K3-speculator.dspark';
 
 /** Models that share one forward pass. Each has a file in `checkpoint/families/`. */
 export const FAMILY_NAMES = ['kimi-k3', 'deepseek-v4', 'decoder'] as const;
@@ -65,6 +66,8 @@ export interface SourceInfo {
   downloadBytes: number;
   license: { name: string | null; text: string | null };
   weights: WeightSummary;
+  /** It can have a drafter of its own. */
+  takesDrafter: boolean;
   /** What the user should know before installing it, though it can be installed. */
   warnings: string[];
 }
@@ -195,6 +198,8 @@ const arrangement = {
   /** 1 is plain stripes, 2 survives a lost drive, the number of drives is full mirrors. */
   copies: z.number().min(1).max(MAX_DRIVES).default(1),
 };
+/** A `drafter` is checked with the model, and added once that is whole. */
+const sources = { source: modelSource, drafter: modelSource.optional() };
 const speedCap = z.number().nonnegative();
 
 export const modelsCalls = {
@@ -206,17 +211,14 @@ export const modelsCalls = {
     SourceInfo & { shape: ModelShape }
   >(),
   /** Quick once the source has been inspected and the speeds are given. Reports its warnings. */
-  'models.plan': call(z.object({ source: modelSource, ...arrangement })).returns<
-    StorePlan,
-    string[]
-  >(),
+  'models.plan': call(z.object({ ...sources, ...arrangement })).returns<StorePlan, string[]>(),
   /**
    * Resolves once the install is under way in the background. With no drives it goes into the
    * data folder. The same name and source again resumes it. A new one first reports the source's warnings.
    */
   'models.install': call(
     z.object({
-      source: modelSource,
+      ...sources,
       name: z.string().optional(),
       ...arrangement,
       maxBytesPerSecond: speedCap.default(0),
@@ -225,7 +227,7 @@ export const modelsCalls = {
   /** Follows the work that goes on in the background to its end. Rejects if it fails or is paused. */
   'models.wait': call(named).returns<ModelInfo, TaskProgress>(),
   'models.pause': call(named).returns(),
-  /** `source` says where the checkpoint is now, if it has moved. */
+  /** `source` says where the checkpoint, or the drafter that is being added, is now. */
   'models.resume': call(named.extend({ source: modelSource.optional() })).returns(),
   'models.capSpeed': call(named.extend({ maxBytesPerSecond: speedCap })).returns(),
 

@@ -5,6 +5,7 @@ import { sum } from '../base/numbers';
 import { onDrive } from '../drives/errors';
 import { measureQuickly } from '../drives/measure';
 import { spaceOf } from '../drives/space';
+import type { DrafterCheckpoint } from '../checkpoint/drafter';
 import type { Inspection } from '../checkpoint/inspection';
 import type { DriveChoice, StorePlan } from '../protocol/models';
 import { storeAround } from './drive-folders';
@@ -118,12 +119,16 @@ export function arrangeInstall(
   { checkpoint, blobBytes }: Inspection,
   drives: DriveChoice[],
   copies: number,
+  drafter?: DrafterCheckpoint,
 ): Promise<Arrangement> {
   return arrange(drives, {
     copies,
-    blobBytes,
+    blobBytes: drafter ? [...blobBytes, drafter.blobBytes] : blobBytes,
     textBytes: checkpoint.textBytes,
-    stagingBytes: stagingBytes(checkpoint),
+    stagingBytes: Math.max(
+      stagingBytes(checkpoint),
+      drafter?.source.download ? drafter.fileBytes : 0,
+    ),
     moving: false,
   });
 }

@@ -45,9 +45,13 @@ export function describeStore(
   return new Store({ ...manifest, version: versionOf(manifest) });
 }
 
-export async function createStore(store: Store, textFiles: Map<string, Buffer>): Promise<void> {
+export async function createStore(
+  store: Store,
+  textFiles: Map<string, Buffer>,
+  goals: Pick<Manifest, 'addingDrafter'> = {},
+): Promise<void> {
   for (const drive of store.manifest.drives) await claimFolder(store, drive);
-  await store.commit({}, textFiles);
+  await store.commit(goals, textFiles);
 }
 
 /** For a model with no drive left: begins its install anew, on other drives. */

@@ -3,8 +3,10 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { range } from '../base/numbers';
+import { range, sumBy } from '../base/numbers';
+import { ONLY_SHARD } from '../checkpoint/checkpoint';
 import { parseConfig } from '../checkpoint/config';
+import { drafterTensors, parseDrafterConfig } from '../checkpoint/drafter-config';
 import type { ExpectedTensor } from '../checkpoint/family';
 import { expectedTensors } from '../checkpoint/tensors';
 import { tokenizerFiles } from './tokenizer';
@@ -77,28 +79,18 @@ function shardName(index: number, count: number): string {
   return `model-${padded(index + 1, 5)}-of-${padded(count, 6)}.safetensors`;
 }
 
-/** Fills a new or empty folder with a random model in the format of K3's release, a shard to a layer. */
-export async function writeRandomCheckpoint(
+/** Fills a new or empty folder. The keys of `shards` are their files. */
+async function writeShards(
   folder: string,
-  configJson: object,
-  { seed = 0, signal, onProgress }: RandomOptions = {},
+  shards: Map<string, Placed[]>,
+  shaperOf: (tensor: ExpectedTensor) => Shaper,
+  { seed = 0, signal, onProgress }: RandomOptions,
 ): Promise<void> {
-  const config = parseConfig(configJson);
-  const model = config.architecture;
-  if (model.family !== 'kimi-k3')
-    throw new Error(`Can't write a random ${config.modelType} model.`);
-  const tokenizer = tokenizerFiles(model.vocabulary);
   await mkdir(folder, { recursive: true });
   if ((await readdir(folder)).length > 0) throw new Error(`${folder} is not empty.`);
-
-  const shards = range(model.layers + 1).map((layer) => place(expectedTensors(config, layer)));
-  const totalBytes = shards.reduce((sum, shard) => sum + dataBytes(shard), 0);
-  const shaperOf = createShapers(model.kdaHeads);
-  const weightMap: Record<string, string> = {};
+  const totalBytes = sumBy([...shards.values()], dataBytes);
   let writtenBytes = 0;
-  for (const [index, shard] of shards.entries()) {
-    const file = shardName(index, shards.length);
-    for (const { name } of shard) weightMap[name] = file;
+  for (const [index, [file, shard]] of [...shards].entries()) {
     const content = function* (): Generator<Buffer> {
       yield header(shard);
       for (const block of randomBlocks(shard, `${seed} ${index}`, shaperOf)) {
@@ -110,8 +102,43 @@ export async function writeRandomCheckpoint(
     const output = createWriteStream(join(folder, file), { highWaterMark: 2 * BLOCK_BYTES });
     await pipeline(content(), output, { signal });
   }
+}
 
-  const index = { metadata: { total_size: totalBytes }, weight_map: weightMap };
+/** Fills a new or empty folder with a random drafter, less its unused copies of the model's tensors. */
+export async function writeRandomDrafter(
+  folder: string,
+  configJson: object,
+  options: RandomOptions = {},
+): Promise<void> {
+  const tensors = place([...drafterTensors(parseDrafterConfig(configJson)).values()]);
+  await writeShards(folder, new Map([[ONLY_SHARD, tensors]]), createShapers(0), options);
+  await writeFile(join(folder, 'config.json'), JSON.stringify(configJson, null, 2));
+}
+
+/** Fills a new or empty folder with a random model in the format of K3's release, a shard to a layer. */
+export async function writeRandomCheckpoint(
+  folder: string,
+  configJson: object,
+  options: RandomOptions = {},
+): Promise<void> {
+  const config = parseConfig(configJson);
+  const model = config.architecture;
+  if (model.family !== 'kimi-k3')
+    throw new Error(`Can't write a random ${config.modelType} model.`);
+  const tokenizer = tokenizerFiles(model.vocabulary);
+  const count = model.layers + 1;
+  const shards = new Map(
+    range(count).map((layer) => [shardName(layer, count), place(expectedTensors(config, layer))]),
+  );
+  await writeShards(folder, shards, createShapers(model.kdaHeads), options);
+
+  const homes = [...shards].flatMap(([file, shard]) =>
+    shard.map(({ name }) => [name, file] as const),
+  );
+  const index = {
+    metadata: { total_size: sumBy([...shards.values()], dataBytes) },
+    weight_map: Object.fromEntries(homes),
+  };
   // The config comes last, so that a folder with one is complete.
   const files = {
     ...tokenizer,

@@ -101,9 +101,48 @@ export function kimiConfig({ kda, ...sizes }: KimiSizes): object {
   };
 }
 
+const SLICE = { num_hidden_layers: 4, num_experts: 256, vocab_size: 8192 };
+
 /** The benchmark's model: 19.4 GB, with one layer of each kind or more at K3's real widths. */
-export const SLICE_CONFIG = kimiConfig({
-  num_hidden_layers: 4,
-  num_experts: 256,
-  vocab_size: 8192,
-});
+export const SLICE_CONFIG = kimiConfig(SLICE);
+
+/** The config of DSpark as released, for a model with this vocabulary and these layers to tap. */
+export function drafterConfig(
+  vocabulary = RELEASE.vocab_size,
+  taps = [24, 48, 72, 88, 92],
+): object {
+  const layers = 5;
+  return {
+    speculators_model_type: 'dspark',
+    speculators_config: { verifier: { architectures: ['KimiK3ForConditionalGeneration'] } },
+    aux_hidden_state_layer_ids: taps,
+    block_size: 8,
+    confidence_head_with_markov: true,
+    draft_vocab_size: vocabulary,
+    enable_confidence_head: true,
+    markov_head_type: 'vanilla',
+    markov_rank: 256,
+    mask_token_id: vocabulary - 3,
+    sample_from_anchor: true,
+    sliding_window_non_causal: false,
+    transformer_layer_config: {
+      model_type: 'qwen3',
+      attention_bias: false,
+      head_dim: 64,
+      hidden_act: 'silu',
+      hidden_size: RELEASE.hidden_size,
+      intermediate_size: 14_336,
+      layer_types: range(layers).map(() => 'sliding_attention'),
+      num_attention_heads: 96,
+      num_hidden_layers: layers,
+      num_key_value_heads: 16,
+      rms_norm_eps: 1e-5,
+      rope_parameters: { rope_theta: 10_000, rope_type: 'default' },
+      sliding_window: 2048,
+      vocab_size: vocabulary,
+    },
+  };
+}
+
+/** 4.6 GB. The slice has three layers to tap, so two are tapped twice to keep the release's size. */
+export const SLICE_DRAFTER_CONFIG = drafterConfig(SLICE.vocab_size, [1, 2, 2, 3, 3]);

@@ -2,9 +2,10 @@ import { Badge, Box, Button, Flex, Heading, Text } from '@radix-ui/themes';
 import { useState, type ReactElement } from 'react';
 import { damagedDrives } from '../../app/protocol/damage';
 import type { ModelInfo } from '../../app/protocol/models';
-import { formatBytes, formatQuantity } from '../shared/format';
+import { formatBytes, formatQuantity, formatSource } from '../shared/format';
 import { repair, verify } from './checks';
 import { DamageNotice } from './DamageNotice';
+import { DrafterRow } from './DrafterRow';
 import { DriveTable, presentFolders } from './DriveTable';
 import { describeSafety } from './health';
 import { MeasureStatus } from './MeasureStatus';
@@ -42,7 +43,7 @@ function ModelTitle({ model }: { model: ModelInfo }): ReactElement {
     `${formatBytes(bytes)} on ${formatQuantity(drives.length, 'drive')}`,
     describeSafety(model),
     ...(model.hasTokenizer ? [] : ['no tokenizer: takes token ids only']),
-    `from ${source.kind === 'hub' ? source.repository : source.folder}`,
+    `from ${formatSource(source)}`,
   ].join(' · ');
   return (
     <Box flexGrow="1" flexBasis="240px" minWidth="0">
@@ -106,6 +107,7 @@ export function ModelSection({ model }: { model: ModelInfo }): ReactElement {
           speeds={measurement.result?.speeds ?? []}
           onMove={movable ? setMove : undefined}
         />
+        {idle && <DrafterRow model={model} />}
         <Warnings warnings={measurement.result?.warnings ?? []} />
         {move && <MoveDialog model={model} move={move} onClose={() => setMove(undefined)} />}
       </section>

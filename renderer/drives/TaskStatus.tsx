@@ -43,12 +43,22 @@ export function isHalted({ state }: TaskProgress): boolean {
   return state === 'paused' || state === 'failed';
 }
 
-async function resumeFromFolder(name: string): Promise<void> {
-  const [folder] = await bridge.pickFolders({ title: `Choose a downloaded copy of ${name}` });
+async function resumeFromFolder(name: string, { kind }: TaskProgress): Promise<void> {
+  const what = kind === 'drafter' ? 'the drafter' : name;
+  const [folder] = await bridge.pickFolders({ title: `Choose a downloaded copy of ${what}` });
   if (folder) await client.call('models.resume', { name, source: { kind: 'folder', folder } });
 }
 
-/** An install, a move or a rewrite, which goes on in the background until it is paused. */
+function cancelCall(
+  { canCancelMove }: ModelInfo,
+  { kind }: TaskProgress,
+): `models.cancel${'Move' | 'Rewrite' | 'Drafter'}` | undefined {
+  if (canCancelMove) return 'models.cancelMove';
+  if (kind === 'rewrite') return 'models.cancelRewrite';
+  return kind === 'drafter' ? 'models.cancelDrafter' : undefined;
+}
+
+/** For work that goes on in the background until it is paused. */
 function BackgroundControls({
   model,
   task,
@@ -56,7 +66,8 @@ function BackgroundControls({
   model: ModelInfo;
   task: TaskProgress;
 }): ReactElement {
-  const { name, canCancelMove } = model;
+  const { name } = model;
+  const cancel = cancelCall(model, task);
   const halted = isHalted(task);
   const Icon = halted ? Play : Pause;
   const capSpeed = (maxBytesPerSecond = 0): void =>
@@ -81,20 +92,16 @@ function BackgroundControls({
         {halted ? 'Resume' : 'Pause'}
       </Button>
       {task.state === 'failed' && (
-        <Button size="1" variant="soft" onClick={() => attempt(resumeFromFolder(name))}>
+        <Button size="1" variant="soft" onClick={() => attempt(resumeFromFolder(name, task))}>
           Resume from folder…
         </Button>
       )}
-      {(canCancelMove || task.kind === 'rewrite') && (
+      {cancel && (
         <Button
           size="1"
           variant="soft"
           color="gray"
-          onClick={() =>
-            attempt(
-              client.call(canCancelMove ? 'models.cancelMove' : 'models.cancelRewrite', { name }),
-            )
-          }
+          onClick={() => attempt(client.call(cancel, { name }))}
         >
           Cancel {task.kind}
         </Button>

@@ -22,10 +22,11 @@ function describeInstall({ status, task, drives }: ModelInfo): string {
 
 export function InstallCard({ model }: { model: ModelInfo }): ReactElement {
   const done = model.status !== 'installing';
+  const isWorking = !done || model.task?.kind === 'drafter';
   return (
     <Card size="3" asChild>
       <section aria-label={model.name}>
-        <Flex align="center" gap="3" mb={done ? '0' : '4'}>
+        <Flex align="center" gap="3" mb={isWorking ? '4' : '0'}>
           <Avatar
             color={done ? 'green' : undefined}
             fallback={done ? <Check size={20} /> : <Download size={20} />}
@@ -44,7 +45,7 @@ export function InstallCard({ model }: { model: ModelInfo }): ReactElement {
             <RemoveButton model={model} />
           )}
         </Flex>
-        {!done && <TaskStatus model={model} />}
+        {isWorking && <TaskStatus model={model} />}
       </section>
     </Card>
   );

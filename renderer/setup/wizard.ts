@@ -20,6 +20,8 @@ interface Wizard {
   /** Empty for the suggested one, until the install begins. */
   name: string;
   arrangement: Arrangement;
+  /** Whether to add the model's own drafter. Undefined until the user has said. */
+  withDrafter?: boolean;
 }
 
 /** What has been chosen so far. It is kept while the user looks at other screens. */

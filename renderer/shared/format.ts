@@ -1,5 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMilliseconds from 'pretty-ms';
+import type { ModelSource } from '../../app/protocol/models';
 
 /** In powers of 1,000, as Finder counts: "1.56 TB". */
 export function formatBytes(bytes: number): string {
@@ -56,4 +57,8 @@ export function driveLabel(folder: string, drives: { folder: string }[]): string
 
 export function driveLabels(drives: { folder: string }[]): string[] {
   return drives.map(({ folder }) => driveLabel(folder, drives));
+}
+
+export function formatSource(source: ModelSource): string {
+  return source.kind === 'hub' ? source.repository : source.folder;
 }

@@ -5,8 +5,8 @@ import { version } from '../../../package.json';
 import { holdsData, keepCopy } from '../../base/kept-copies';
 import { describeBench } from '../../bench/describe';
 import type { Numerics } from '../../protocol/gpu';
-import { writeRandomCheckpoint } from '../../synthetic/checkpoint';
-import { SLICE_CONFIG } from '../../synthetic/config';
+import { writeRandomCheckpoint, writeRandomDrafter } from '../../synthetic/checkpoint';
+import { SLICE_CONFIG, SLICE_DRAFTER_CONFIG } from '../../synthetic/config';
 import { interrupted } from '../interrupt';
 import { deviceOption, requireDevice, trunkOption } from '../numerics';
 import { integerParser, parsePath, parseSize } from '../options';
@@ -58,8 +58,9 @@ async function writeReport(path: string, json: string): Promise<void> {
   await writeFile(path, `${json}\n`);
 }
 
-async function writeSlice(folder: string): Promise<void> {
-  await writeRandomCheckpoint(folder, SLICE_CONFIG, {
+async function writeSlice(folder: string, { drafter }: { drafter?: boolean }): Promise<void> {
+  const write = drafter ? writeRandomDrafter : writeRandomCheckpoint;
+  await write(folder, drafter ? SLICE_DRAFTER_CONFIG : SLICE_CONFIG, {
     signal: interrupted,
     onProgress: (written, total) =>
       showProgress(`${prettyBytes(written)} of ${prettyBytes(total)}`, written / total),
@@ -94,5 +95,6 @@ export function addBenchCommands(program: Command): void {
     .command('slice')
     .description("write a 19 GB model with random weights: four layers at Kimi K3's real widths")
     .argument('<folder>', 'a new or empty folder', parsePath)
+    .option('--drafter', "write the slice's drafter instead: 4.6 GB, at the release's size")
     .action(writeSlice);
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import prettyBytes from 'pretty-bytes';
 import { MAX_DRIVES, type ModelSource } from '../../protocol/models';
 import { describeDamage, describeModel, describePlan, followTask, showTask } from '../model-output';
-import { collectPaths, numberParser, parsePath, parseSize } from '../options';
+import { collectPaths, collectSizes, numberParser, parseSize, parseSource } from '../options';
 import { printNote, printResult } from '../output';
 import { shareHubToken, withSession } from '../session';
+import { addDrafterCommands } from './drafter';
 import { addMoveCommands } from './model-drives';
 import { addRewriteCommand } from './rewrite';
 
@@ -16,17 +16,8 @@ interface InstallOptions {
   speed?: number[];
   copies: number;
   limit: number;
+  drafter?: ModelSource;
   dryRun?: boolean;
-}
-
-/** `owner/model` is on the Hub unless there is such a folder. */
-function parseSource(text: string): ModelSource {
-  const isHub = /^(https?:\/\/|\w[\w.-]*\/\w[\w.-]*$)/.test(text) && !existsSync(text);
-  return isHub ? { kind: 'hub', repository: text } : { kind: 'folder', folder: parsePath(text) };
-}
-
-function collectSizes(text: string, earlier: number[] = []): number[] {
-  return [...earlier, parseSize(text)];
 }
 
 function printWarnings(warnings: string[]): void {
@@ -35,8 +26,9 @@ function printWarnings(warnings: string[]): void {
 
 function install(source: ModelSource, options: InstallOptions): Promise<void> {
   return withSession(async (session) => {
-    if (source.kind === 'hub') await shareHubToken(session);
-    const { name, copies, drive = [], speed = [], limit: maxBytesPerSecond } = options;
+    if ([source, options.drafter].some((each) => each?.kind === 'hub'))
+      await shareHubToken(session);
+    const { name, copies, drafter, drive = [], speed = [], limit: maxBytesPerSecond } = options;
     if (speed.length > 0 && speed.length !== drive.length) {
       throw new Error('Give one --speed for each --drive, or none.');
     }
@@ -44,15 +36,16 @@ function install(source: ModelSource, options: InstallOptions): Promise<void> {
     const { client, signal } = session;
     const warned = { signal, onProgress: printWarnings };
     if (options.dryRun) {
-      const plan = await client.call('models.plan', { source, drives, copies }, warned);
+      const plan = await client.call('models.plan', { source, drafter, drives, copies }, warned);
       return printResult(describePlan(plan));
     }
     const started = await client.call(
       'models.install',
-      { source, name, drives, copies, maxBytesPerSecond },
+      { source, drafter, name, drives, copies, maxBytesPerSecond },
       warned,
     );
-    if (started.status === 'ready') printNote(`${started.name} is already installed.`);
+    if (started.status === 'ready' && !started.addingDrafter)
+      printNote(`${started.name} is already installed.`);
     printResult(describeModel(await followTask(session, started.name)));
   });
 }
@@ -138,6 +131,7 @@ export function addModelsCommands(program: Command): void {
     .option('--speed <size>', "each drive's reads a second (default: measured)", collectSizes)
     .option('--copies <n>', '2 survives a lost drive', numberParser(1, MAX_DRIVES), 1)
     .option('--limit <size>', 'the most to transfer in a second, such as 50MB', parseSize, 0)
+    .option('--drafter <source>', "also install the model's own drafter", parseSource)
     .option('--dry-run', 'check the source and show the plan, without installing')
     .action(install);
   program
@@ -151,8 +145,9 @@ export function addModelsCommands(program: Command): void {
     .action(repair);
   addMoveCommands(onModel);
   addRewriteCommand(onModel);
-  onModel('pause', 'pause an install, a rewrite or a change of drives').action(pause);
-  onModel('resume', 'go on with an install, a rewrite or a change of drives')
+  addDrafterCommands(onModel);
+  onModel('pause', 'pause an install, a drafter, a rewrite or a change of drives').action(pause);
+  onModel('resume', 'go on with an install, a drafter, a rewrite or a change of drives')
     .option('--from <source>', 'where the checkpoint is now, if it has moved', parseSource)
     .option('--limit <size>', 'a new speed limit, or 0 for none', parseSize)
     .action(resume);
