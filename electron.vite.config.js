@@ -1,11 +1,13 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
+import { BUNDLED_PACKAGES } from './scripts/bundled-packages.js';
 import { workerEntries } from './scripts/workers.js';
 
 export default defineConfig({
   main: {
     build: {
       target: 'node20.18',
+      externalizeDeps: { exclude: BUNDLED_PACKAGES.map((name) => name.replace(/\/sync$/, '')) },
       rollupOptions: {
         input: {
           main: 'main/main.ts',

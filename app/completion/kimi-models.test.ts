@@ -5,6 +5,7 @@ import { writeRandomCheckpoint } from '../synthetic/checkpoint';
 import { kimiConfig } from '../synthetic/config';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
 import { referencePath } from '../testing/reference';
+import { testCount } from '../testing/thorough';
 import { installed, largestError, tinyCases, TOLERANCE } from './testing/installed';
 import { PlainKimi } from './testing/plain-kimi';
 
@@ -101,6 +102,8 @@ test(
   async (context) => {
     const tokenizer = referencePath(context, 'kimi-k3/tokenizer');
     const folder = await randomModel({
+      // Each layer of experts has 5,376 tensors, and they are what takes the time.
+      first_k_dense_replace: 93 - testCount(3, 92),
       hidden_size: 32,
       num_attention_heads: 1,
       q_lora_rank: 16,

@@ -8,6 +8,7 @@ import { makeDrives } from '../models/testing/install';
 import type { Client } from '../protocol/client';
 import { readManifest } from '../store/manifest';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
+import { testCount } from '../testing/thorough';
 import { COMMIT, filesOf, REPOSITORY, type Logged } from './testing/hub';
 import { serveHub } from './testing/serve';
 
@@ -127,7 +128,9 @@ it('names a full drive, and goes on once there is room', async (context) => {
   ]);
 });
 
-it('survives kill -9 at 20 seeded points, and never fetches a committed shard again', async () => {
+const KILLS = testCount(6, 20);
+
+it(`survives kill -9 at ${KILLS} seeded points, and never fetches a committed shard again`, async () => {
   const hub = await serveHub(files);
   const [home, drives] = [scratchFolder(), makeDrives(4)];
   const command = [
@@ -137,10 +140,14 @@ it('survives kill -9 at 20 seeded points, and never fetches a committed shard ag
     name,
     ...drives.flatMap(({ folder }) => ['--drive', folder]),
   ];
-  const seeded = fc.sample(fc.noBias(fc.tuple(fc.nat(999), fc.nat(60))), { seed: 9, numRuns: 20 });
-  // Two in each shard's download. Meanwhile the shard before it is being written and committed.
+  const seeded = fc.sample(fc.noBias(fc.tuple(fc.nat(999), fc.nat(60))), {
+    seed: 9,
+    numRuns: KILLS,
+  });
+  // In a shard's download, while the shard before it is being written and committed.
   const points = seeded.map(([place, delay], index) => {
-    const shard = Math.floor(index / 2);
+    const pair = Math.floor(index / 2);
+    const shard = Math.round((pair * (shards.length - 1)) / (KILLS / 2 - 1));
     const byte = Math.floor((sizeOf(shards[shard]!) * ((index % 2) + place / 1000)) / 2);
     return { shard, byte, delay };
   });

@@ -74,7 +74,10 @@ export async function expectAccessible(page: Page) {
   for (const theme of ['dark', 'light'] as const) {
     await setTheme(page, theme);
     // The default mode opens a second page, which Electron does not allow.
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const axe = new AxeBuilder({ page }).setLegacyMode();
+    // The themes differ only in their colours.
+    if (theme === 'dark') axe.withRules(['color-contrast', 'link-in-text-block']);
+    const { violations } = await axe.analyze();
     const faults = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')
       .flatMap(({ id, nodes }) =>
@@ -84,8 +87,9 @@ export async function expectAccessible(page: Page) {
   }
 }
 
-/** Writes NAME-dark.png and NAME-light.png among the test's results. */
+/** Writes NAME-dark.png and NAME-light.png among the test's results, except in CI. */
 export async function screenshots(page: Page, name: string) {
+  if (process.env.CI) return setTheme(page, 'light');
   for (const theme of ['dark', 'light'] as const) {
     await setTheme(page, theme);
     await page.screenshot({ path: test.info().outputPath(`${name}-${theme}.png`) });

@@ -9,9 +9,10 @@ import { fileWith, folderWith, jsonLines, parseLines } from '../../batch/testing
 import { mixedLines } from '../../batch/testing/jobs';
 import { startWithTiny } from '../../chat/testing/chat';
 import { scratchFolder } from '../../testing/folders';
+import { testCount } from '../../testing/thorough';
 import { runCli, startCli } from '../testing/cli';
 
-const KILLS = 20;
+const KILLS = testCount(6, 20);
 
 async function homeWithTiny() {
   const { home, stop } = await startWithTiny();
@@ -45,7 +46,7 @@ test(`after kill -9 at ${KILLS} points, each request has one result, as in an un
   const home = await homeWithTiny();
   const lines = mixedLines(10).map((line, index) => ({
     ...line,
-    body: { ...line.body, max_tokens: 12 + 25 * index },
+    body: { ...line.body, max_tokens: 12 + testCount(10, 25) * index },
   }));
   const input = fileWith('in.jsonl', jsonLines(lines));
   const [unbroken, broken] = ['unbroken', 'broken'].map((name) => join(scratchFolder(), name));
