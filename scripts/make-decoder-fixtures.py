@@ -113,6 +113,13 @@ LLAMA3_ROPE = {
     "original_max_position_embeddings": 64,
 }
 
+YARN_ROPE = {
+    "rope_type": "yarn",
+    "rope_theta": 500.0,
+    "factor": 4.0,
+    "original_max_position_embeddings": 256,
+}
+
 # Name, model type, stored type, config. Few widths are multiples of a vector's.
 MODELS = [
     ("llama", "llama", torch.float32, sizes(30, 3, 3, 45)),
@@ -148,6 +155,19 @@ MODELS = [
             "num_experts_per_tok": 2,
             "moe_intermediate_size": 9,
             "decoder_sparse_step": 2,
+        },
+    ),
+    (
+        "qwen3-moe-yarn",
+        "qwen3_moe",
+        torch.float16,
+        {
+            **sizes(24, 2, 1, 17),
+            "head_dim": 24,
+            "num_experts": 4,
+            "num_experts_per_tok": 2,
+            "moe_intermediate_size": 9,
+            "rope_parameters": YARN_ROPE,
         },
     ),
     (

@@ -1,5 +1,6 @@
 import { range } from '../base/numbers';
 import { parseConfig } from './config';
+import { refuseConversion } from './conversions';
 import type { ModelConfig } from './family';
 import { isObject, parseJson, type JsonObject } from '../base/json';
 import { layerRecipe, type LayerRecipe } from './recipes';
@@ -51,8 +52,10 @@ async function readConfig(source: CheckpointSource, signal: AbortSignal): Promis
   const read = async (name: string): Promise<unknown> =>
     parseJson(await readSmallFile(source, name, signal), name);
   const generation = 'generation_config.json';
+  const config = source.files.has('config.json') ? await read('config.json') : undefined;
+  await refuseConversion(source, config, signal);
   return parseConfig(
-    await read('config.json'),
+    config ?? (await read('config.json')),
     source.files.has(generation) ? await read(generation) : undefined,
   );
 }

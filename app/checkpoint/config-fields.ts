@@ -8,6 +8,8 @@ export const contextLength = z.int().min(1);
 export const positive = z.number().positive();
 export const tokenIds = z.union([z.int().min(0), z.array(z.int().min(0))]).nullish();
 
+export const NOT_IMPLEMENTED = 'this setting is not implemented';
+
 export function unsupported(field: string, value: unknown, reason: string): Error {
   return new Error(`${field} is ${JSON.stringify(value)?.slice(0, 200) ?? 'missing'}: ${reason}`);
 }
@@ -19,7 +21,12 @@ export function readFields<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const result = schema.safeParse(json, { reportInput: true });
   if (result.success) return result.data;
-  const { path, input, message } = result.error.issues[0]!;
+  const issue = result.error.issues[0]!;
+  const { path, input, message } = issue;
+  if (issue.code === 'unrecognized_keys') {
+    const [name = ''] = issue.keys;
+    throw unsupported([...path, name].join('.'), issue.input?.[name], NOT_IMPLEMENTED);
+  }
   const reason = message.replace(/^Invalid (input|option): /, '').toLowerCase();
   throw unsupported(path.join('.') || 'its content', input, reason);
 }

@@ -69,7 +69,7 @@ test.each([
   [{ ...llama, head_dim: 7 }, 'head_dim is 7'],
   [{ ...llama, layer_types: ['sliding_attention'] }, 'layer_types.0 is "sliding_attention"'],
   [{ ...llama, quantization_config: { quant_method: 'fp8' } }, 'quantization_config is {"quant'],
-  [{ ...llama, rope_scaling: { rope_type: 'yarn' } }, 'rope_scaling.rope_type is "yarn"'],
+  [{ ...llama, rope_scaling: { rope_type: 'dynamic' } }, 'rope_scaling.rope_type is "dynamic"'],
   [{ ...llama, rope_parameters: { rope_type: 'linear' } }, 'rope_parameters.factor is missing'],
   [{ ...qwenMoe, num_experts_per_tok: 9 }, 'num_experts_per_tok is 9'],
   [kimiWith({ mla_use_nope: false }), 'text_config.mla_use_nope is false'],

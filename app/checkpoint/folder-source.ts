@@ -3,6 +3,7 @@ import { open, readdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { onDrive } from '../drives/errors';
 import { readFully } from '../base/files';
+import { refuseFile } from './conversions';
 import { findHash, requireIntact, type KeptHash, type Pieces } from './folder-hashes';
 import type { CheckpointSource } from './source';
 
@@ -18,6 +19,7 @@ async function checkpointFolder(folder: string): Promise<string> {
 }
 
 async function listFiles(folder: string): Promise<Map<string, number>> {
+  await refuseFile(folder);
   const files = new Map<string, number>();
   for (const name of await readdir(folder)) {
     // A link whose target is gone is a missing file, which matters only if it is needed.

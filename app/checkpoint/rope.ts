@@ -2,20 +2,29 @@ import { z } from 'zod';
 import { clamp, range } from '../base/numbers';
 import { contextLength, positive, readFields, unsupported } from './config-fields';
 
-const scaling = z.object({
-  rope_type: z.enum(['default', 'linear', 'llama3']).optional(),
-  type: z.enum(['default', 'linear', 'llama3']).optional(),
+const kinds = z.enum(['default', 'linear', 'llama3', 'yarn']).optional();
+const scaling = z.strictObject({
+  rope_type: kinds,
+  type: kinds,
   rope_theta: positive.optional(),
   partial_rotary_factor: z.literal(1).nullish(),
-  factor: positive.optional(),
+  factor: positive.nullish(),
   low_freq_factor: positive.optional(),
   high_freq_factor: positive.optional(),
   original_max_position_embeddings: contextLength.optional(),
+  attention_factor: positive.nullish(),
+  beta_fast: positive.nullish(),
+  beta_slow: positive.nullish(),
+  mscale: z.number().nullish(),
+  mscale_all_dim: z.number().nullish(),
+  truncate: z.literal(true).optional(),
+  /** Other programs' notes, which transformers does not read. */
+  finetuned: z.boolean().optional(),
 });
 type Scaling = z.output<typeof scaling>;
 
 /** transformers 5 writes `rope_parameters`; earlier versions, `rope_theta` and `rope_scaling`. */
-const ropeFields = z.object({
+export const ropeFields = z.object({
   rope_theta: positive.default(10_000),
   rope_scaling: scaling.nullish(),
   rope_parameters: scaling.nullish(),
@@ -23,8 +32,11 @@ const ropeFields = z.object({
   partial_rotary_factor: z.literal(1).nullish(),
 });
 
+const kindOf = (parameters: Scaling): string =>
+  parameters.rope_type ?? parameters.type ?? 'default';
+
 function scalerFor(field: string, parameters: Scaling): (frequency: number) => number {
-  const kind = parameters.rope_type ?? parameters.type ?? 'default';
+  const kind = kindOf(parameters);
   if (kind === 'default') return (frequency) => frequency;
 
   const required = (name: keyof Scaling): number => {
@@ -72,11 +84,42 @@ export function withYarn(frequencies: number[], theta: number, yarn: Yarn): numb
   });
 }
 
-export function ropeFrequencies(json: unknown, headWidth: number): number[] {
+export interface Rope {
+  frequencies: number[];
+  /** Multiplies attention's scores. */
+  sharpening: number;
+  contextLength: number;
+}
+
+/** Qwen's instructions for YaRN leave `max_position_embeddings`, here `stated`, as it was. */
+function yarnRope(parameters: Scaling, theta: number, width: number, stated: number): Rope {
+  const trained = parameters.original_max_position_embeddings ?? stated;
+  const factor = parameters.factor ?? stated / trained;
+  const { mscale, mscale_all_dim: overall } = parameters;
+  const growth = (weight: number): number => 1 + 0.1 * weight * Math.log(Math.max(factor, 1));
+  const magnitude =
+    parameters.attention_factor ??
+    (mscale && overall ? growth(mscale) / growth(overall) : growth(1));
+  return {
+    frequencies: withYarn(plainFrequencies(theta, width), theta, {
+      factor,
+      original_max_position_embeddings: trained,
+      beta_fast: parameters.beta_fast ?? 32,
+      beta_slow: parameters.beta_slow ?? 1,
+    }),
+    // Both the query and the key are that much longer.
+    sharpening: magnitude ** 2,
+    contextLength: Math.max(stated, Math.floor(trained * factor)),
+  };
+}
+
+export function readRope(json: unknown, headWidth: number, contextLength: number): Rope {
   const fields = readFields(ropeFields, json);
   const field = fields.rope_scaling ? 'rope_scaling' : 'rope_parameters';
   const parameters = fields[field] ?? {};
   const theta = parameters.rope_theta ?? fields.rope_parameters?.rope_theta ?? fields.rope_theta;
+  if (kindOf(parameters) === 'yarn') return yarnRope(parameters, theta, headWidth, contextLength);
   const scale = scalerFor(field, parameters);
-  return plainFrequencies(theta, headWidth).map((frequency) => Math.fround(scale(frequency)));
+  const frequencies = plainFrequencies(theta, headWidth).map((plain) => Math.fround(scale(plain)));
+  return { frequencies, sharpening: 1, contextLength };
 }

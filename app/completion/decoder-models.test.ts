@@ -21,13 +21,18 @@ async function expectAsTransformers(greedy, expected, input = { ids: expected.pr
   return generated;
 }
 
-test.for(['llama', 'llama3', 'qwen3', 'qwen3-moe', 'qwen3-moe-unnormalized', 'granite-moe'])(
-  'a random %s gives the logits and greedy tokens of transformers',
-  async (name) => {
-    const { greedy } = await installed(decoderFolder(name));
-    await expectAsTransformers(greedy, expectedOf(name));
-  },
-);
+test.for([
+  'llama',
+  'llama3',
+  'qwen3',
+  'qwen3-moe',
+  'qwen3-moe-unnormalized',
+  'qwen3-moe-yarn',
+  'granite-moe',
+])('a random %s gives the logits and greedy tokens of transformers', async (name) => {
+  const { greedy } = await installed(decoderFolder(name));
+  await expectAsTransformers(greedy, expectedOf(name));
+});
 
 test('weights with no tokenizer continue ids, and say why they take no text', async () => {
   const folder = scratchFolder();

@@ -1,5 +1,5 @@
 import type { ReasoningEffort } from '../protocol/text';
-import { textParts, type RenderOptions } from '../text/messages';
+import { offeredTools, textParts, type RenderOptions } from '../text/messages';
 import type { ModelText } from '../text/model-text';
 import type { CompletionRequest } from './complete';
 import { begunIds, splitBegun } from './continuation';
@@ -17,6 +17,7 @@ export type PreparedRequest = Pick<
   | 'prompt'
   | 'begunTokens'
   | 'format'
+  | 'tools'
   | 'stop'
   | 'maxTokens'
   | 'maxReasoningTokens'
@@ -78,6 +79,7 @@ export async function prepareRequest(
     prompt: prompt.concat(beginning ?? []),
     begunTokens: beginning?.length,
     format: 'chat',
+    tools: offeredTools({ tools, tool_choice }),
     thinking,
     maxTokens: limitOf(body.max_completion_tokens ?? body.max_tokens ?? NO_LIMIT),
     maxReasoningTokens: body.thinking_token_budget ?? undefined,

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../base/json';
 import type { GeneratedToken } from '../engine/generation';
 import {
   emptyReply,
@@ -16,6 +17,8 @@ export interface ReplyFormat {
   begunTokens?: number;
   /** `chat` if `renderChat` made the prompt. */
   format: 'chat' | 'plain';
+  /** Those that the prompt offers. */
+  tools?: readonly JsonObject[];
   /** Matched against the answer alone, and left out of it. */
   stop?: readonly string[];
 }
@@ -32,11 +35,11 @@ const emptyPart = (): ReplyPart => ({ ...emptyReply(), ids: [] });
 /** A parser that stands where the prompt ends. */
 export function parserFor(
   text: ModelText,
-  { prompt, format, begunTokens = 0 }: ReplyFormat,
+  { prompt, format, tools, begunTokens = 0 }: ReplyFormat,
 ): ReplyParser {
   if (format === 'plain') return text.plainParser();
   const replyStart = prompt.length - begunTokens;
-  const parser = text.chatParser(prompt.slice(0, replyStart));
+  const parser = text.chatParser(prompt.slice(0, replyStart), tools);
   for (const id of prompt.slice(replyStart)) parser.push(id);
   return parser;
 }

@@ -1,3 +1,4 @@
+import { conversionError } from '../checkpoint/conversions';
 import type { CheckpointSource, Transfer } from '../checkpoint/source';
 import { listFiles, pinRevision } from './listing';
 import { RemoteFile } from './remote-file';
@@ -10,6 +11,8 @@ const MODEL_ID = /^(\w[\w.-]*\/\w[\w.-]*)(?:\/tree\/([^/?#]+))?\/?(?:[?#].*)?$/;
 /** Takes an id, or the address of a model's page as a browser shows it. */
 export function parseRepository(text: string): { repository: string; revision?: string } {
   const [, repository, revision] = MODEL_ID.exec(text.trim().replace(PAGE_ADDRESS, '')) ?? [];
+  const gguf = /([^/]+\.gguf)(?:\?.*)?$/i.exec(text.trim())?.[1];
+  if (gguf && !repository) throw conversionError(text, 'gguf', gguf);
   if (!repository) throw new Error(`"${text}" is not a Hub id, which has the form owner/model.`);
   return { repository, revision: revision && decodeURIComponent(revision) };
 }

@@ -20,7 +20,7 @@ export function readTokenizerFile<Result>(
   convert: (content: string) => Result,
 ): Promise<Result> {
   const path = join(folder, name);
-  return usingFile(path, async () => convert(await readFile(path, 'utf8')));
+  return usingFile(path, async () => convert(new TextDecoder().decode(await readFile(path))));
 }
 
 /** Reads a JSON file of settings. A missing one counts as empty. */
@@ -39,10 +39,12 @@ const generationSettings = z.object({
   top_p: z.number().nullish(),
 });
 
+/** A model's files often disagree on what ends a text, so the ids of both count. */
 export async function readGenerationSettings(
   folder: string,
 ): Promise<z.output<typeof generationSettings>> {
   const settings = await readSettings(folder, 'generation_config.json', generationSettings);
   const model = await readSettings(folder, 'config.json', generationSettings);
-  return { ...settings, eos_token_id: settings.eos_token_id ?? model.eos_token_id };
+  const stopIds = [settings, model].flatMap(({ eos_token_id: ids }) => ids ?? []);
+  return { ...settings, eos_token_id: [...new Set(stopIds)] };
 }

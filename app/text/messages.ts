@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { JsonObject } from '../base/json';
 
 export const jsonObject = z.record(z.string(), z.unknown());
 
@@ -76,4 +77,9 @@ export function sampledIds(
   { thinking = true }: ChatOptions,
 ): readonly number[] | undefined {
   return role === 'assistant' && sampled?.thinking === thinking ? sampled.ids : undefined;
+}
+
+/** Undefined if the model may call none. */
+export function offeredTools({ tools, tool_choice }: ChatOptions): JsonObject[] | undefined {
+  return tools?.length && tool_choice !== 'none' ? tools : undefined;
 }

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../base/json';
 import type { ChatMessage, ChatOptions } from './messages';
 
 export interface ToolCall {
@@ -48,8 +49,8 @@ export interface ModelText {
    */
   encodePrompt(text: string): Promise<number[]>;
   renderChat(messages: readonly ChatMessage[], options?: ChatOptions): Promise<number[]>;
-  /** Reads the reply to a prompt that `renderChat` made. */
-  chatParser(prompt: readonly number[]): ReplyParser;
+  /** Reads the reply to a prompt that `renderChat` made, which offered those tools. */
+  chatParser(prompt: readonly number[], tools?: readonly JsonObject[]): ReplyParser;
   /** Reads a plain continuation: all of it is answer, less any control tokens. */
   plainParser(): ReplyParser;
 }

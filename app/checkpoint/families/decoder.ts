@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { range } from '../../base/numbers';
 import type { DecoderArchitecture } from '../../addon';
+import { refuseUnknownAttention } from '../attention-settings';
 import {
   contextLength,
   expertCount,
@@ -21,7 +22,7 @@ import {
   type Shapes,
   type Work,
 } from '../family';
-import { ropeFrequencies } from '../rope';
+import { readRope, ropeFields, type Rope } from '../rope';
 
 type Config = ModelConfig<DecoderArchitecture>;
 
@@ -99,21 +100,26 @@ function graniteMoe(json: unknown, dense: DecoderArchitecture): DecoderArchitect
   };
 }
 
+function headWidthOf(type: string, fields: z.output<typeof commonFields>): number {
+  const even = Math.floor(fields.hidden_size / fields.num_attention_heads);
+  const headWidth = fields.head_dim ?? (type === 'qwen3' ? 128 : even);
+  if (headWidth === 0 || headWidth % 2 !== 0) {
+    throw unsupported('head_dim', headWidth, 'expected a positive even number');
+  }
+  return headWidth;
+}
+
 function denseArchitecture(
   type: string,
   fields: z.output<typeof commonFields>,
-  json: unknown,
+  rope: Rope,
 ): DecoderArchitecture {
   const heads = fields.num_attention_heads;
   const kvHeads = fields.num_key_value_heads ?? heads;
   if (heads % kvHeads !== 0) {
     throw unsupported('num_key_value_heads', kvHeads, `it must divide the ${heads} heads`);
   }
-  const headWidth =
-    fields.head_dim ?? (type === 'qwen3' ? 128 : Math.floor(fields.hidden_size / heads));
-  if (headWidth === 0 || headWidth % 2 !== 0) {
-    throw unsupported('head_dim', headWidth, 'expected a positive even number');
-  }
+  const headWidth = headWidthOf(type, fields);
   return {
     family: 'decoder',
     layers: fields.num_hidden_layers,
@@ -123,7 +129,7 @@ function denseArchitecture(
     heads,
     kvHeads,
     headWidth,
-    ropeFrequencies: ropeFrequencies(json, headWidth),
+    ropeFrequencies: rope.frequencies,
     normalizeQueriesAndKeys: type === 'qwen3' || type === 'qwen3_moe',
     moeLayers: [],
     denseWidth: fields.intermediate_size,
@@ -140,7 +146,15 @@ function denseArchitecture(
 
 function readConfig(json: unknown, type: string): Config {
   const fields = readFields(commonFields, json);
-  let architecture = denseArchitecture(type, fields, json);
+  refuseUnknownAttention(json, {
+    ...commonFields.shape,
+    ...ropeFields.shape,
+    ...(type === 'granitemoe' && graniteFields.shape),
+    // Qwen states a window that only `use_sliding_window` would switch on.
+    ...(type.startsWith('qwen') && { sliding_window: null }),
+  });
+  const rope = readRope(json, headWidthOf(type, fields), fields.max_position_embeddings);
+  let architecture = denseArchitecture(type, fields, rope);
   if (type === 'qwen3_moe') architecture = qwenMoe(json, architecture);
   if (type === 'granitemoe') architecture = graniteMoe(json, architecture);
   const { experts, chosenExperts } = architecture;
@@ -149,8 +163,11 @@ function readConfig(json: unknown, type: string): Config {
   }
   return {
     modelType: type,
-    architecture,
-    contextLength: fields.max_position_embeddings,
+    architecture: {
+      ...architecture,
+      attentionScale: architecture.attentionScale * rope.sharpening,
+    },
+    contextLength: rope.contextLength,
     stopIds: [],
     tiedEmbeddings: fields.tie_word_embeddings,
   };

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
+  offeredTools,
   reasoningOf,
   sampledIds,
   textParts,
@@ -29,7 +30,13 @@ function argumentsObject(given: unknown): unknown {
   }
 }
 
-function templateMessage(message: ChatMessage): object {
+interface Turn {
+  role: string;
+  content: string;
+  tool_calls?: { function: object }[];
+}
+
+function templateMessage(message: ChatMessage): Turn & Record<string, unknown> {
   const { role, name, tool_call_id } = message;
   const calls = message.tool_calls?.map(({ id, function: called }) => ({
     id,
@@ -87,7 +94,7 @@ export class ChatTemplate {
     const refuse = (field: string): never => {
       throw new InvalidInput("This model's chat template has no way to express it", field);
     };
-    if (tools?.length && !/\btools\b/.test(this.source)) refuse('tools');
+    if (offeredTools({ tools, tool_choice }) && !/\btools\b/.test(this.source)) refuse('tools');
     if (tool_choice === 'required') refuse('tool_choice');
     if (response_format && response_format.type !== 'text') refuse('response_format');
   }
@@ -104,18 +111,28 @@ export class ChatTemplate {
     return whole.slice(without.length);
   }
 
-  private fill(messages: object[], options: ChatOptions): Promise<string> {
-    const { tools, thinking = true, add_generation_prompt = true, now = Date.now() } = options;
-    const offered = tools?.length && options.tool_choice !== 'none' ? tools : null;
+  private fill(messages: Turn[], options: ChatOptions): Promise<string> {
+    const { thinking = true, add_generation_prompt = true, now = Date.now() } = options;
     const variables = {
       ...(this.guarded(options.variables) as object | undefined),
       ...this.specialTokens,
-      messages: this.guarded(messages),
-      tools: this.guarded(offered),
+      messages: messages.map((message) => this.withCalls(this.guarded(message) as Turn)),
+      tools: this.guarded(offeredTools(options) ?? null),
       add_generation_prompt,
       enable_thinking: thinking,
     };
     return this.runner.render({ variables, now }, options.signal);
+  }
+
+  /** Granite's template leaves out past calls, and expects them in the text, as it wrote them. */
+  private withCalls(turn: Turn): Turn {
+    const tag = /<\|?tool_call\|?>/.exec(this.source)?.[0];
+    if (!turn.tool_calls || !tag || /\btool_calls\b/.test(this.source)) return turn;
+    const calls = turn.tool_calls.map((call) => JSON.stringify(call.function));
+    const written = this.source.includes('</tool_call>')
+      ? calls.map((call) => `${tag}\n${call}\n</tool_call>`).join('\n')
+      : `${tag}[${calls.join(', ')}]`;
+    return { ...turn, content: turn.content + written };
   }
 
   /** A copy in which no key or value can become a control token. */

@@ -1,6 +1,7 @@
-import { z } from 'zod';
-import { emptyReply, type Reply, type ReplyParser, type ToolCall } from '../model-text';
+import { emptyReply, extendReply, type Reply, type ReplyParser } from '../model-text';
 import { StreamDecoder, type TokenBytes } from '../stream-decoder';
+import { SpelledCalls } from './spelled-calls';
+import { readCalls, type ToolSchemas } from './written-calls';
 
 /** The tokens that structure a reply, where the model has them. */
 export interface Markup {
@@ -15,23 +16,9 @@ export interface Markup {
 
 type Section = 'reasoning' | 'answer' | 'call';
 
-const writtenCall = z.object({ name: z.string(), arguments: z.unknown().optional() });
-
-/** Qwen writes one call to a tag, and Granite a list. Null if the text is neither. */
-function readCalls(json: string): ToolCall[] | null {
-  try {
-    const calls = z.array(writtenCall).parse([JSON.parse(json)].flat());
-    return calls.map(({ name, arguments: given = {} }) => ({
-      name,
-      arguments: typeof given === 'string' ? given : JSON.stringify(given),
-    }));
-  } catch {
-    return null;
-  }
-}
-
 export class StandardReplyParser implements ReplyParser {
   private readonly decoder: StreamDecoder;
+  private readonly spelled: SpelledCalls;
   private section: Section;
   /** The line breaks that follow a tag are layout, not content. */
   private afterTag = true;
@@ -40,7 +27,9 @@ export class StandardReplyParser implements ReplyParser {
   constructor(
     private readonly markup: Markup,
     prompt: readonly number[],
+    private readonly tools: ToolSchemas = new Map(),
   ) {
+    this.spelled = new SpelledCalls(tools);
     this.decoder = new StreamDecoder(markup.bytesOf);
     // Some templates open the reasoning themselves, with at most a line break after the tag.
     this.section = prompt.slice(-2).some((id) => id === markup.think) ? 'reasoning' : 'answer';
@@ -59,7 +48,7 @@ export class StandardReplyParser implements ReplyParser {
   }
 
   end(cutShort: boolean): Reply {
-    return cutShort && this.section === 'call' ? emptyReply() : this.enter('answer');
+    return cutShort && this.section === 'call' ? emptyReply() : this.enter('answer', cutShort);
   }
 
   reasoningEnd(): number[] {
@@ -73,10 +62,11 @@ export class StandardReplyParser implements ReplyParser {
     return this.reasoning ? reasoningEnd : [];
   }
 
-  private enter(section: Section): Reply {
+  private enter(section: Section, cutShort = false): Reply {
     const added = this.write(this.decoder.flush());
+    if (this.section === 'answer') extendReply(added, this.spelled.end(cutShort));
     if (this.section === 'call') {
-      const calls = readCalls(this.callText);
+      const calls = readCalls(this.callText, this.tools);
       if (calls) added.toolCalls = calls;
       else added.answer = this.callText;
     }
@@ -89,7 +79,8 @@ export class StandardReplyParser implements ReplyParser {
   private write(decoded: string): Reply {
     const text = this.afterTag ? decoded.trimStart() : decoded;
     if (text) this.afterTag = false;
-    if (this.section !== 'call') return { ...emptyReply(), [this.section]: text };
+    if (this.section === 'answer') return this.spelled.push(text);
+    if (this.section === 'reasoning') return { ...emptyReply(), reasoning: text };
     this.callText += text;
     return emptyReply();
   }

@@ -1,4 +1,4 @@
-import { Template } from '@huggingface/jinja';
+import { compileTemplate } from './jinja';
 
 export interface TemplateRequest {
   source: string;
@@ -37,10 +37,11 @@ function boundedRange(first: number, second?: number, step = 1): number[] {
   return Array.from({ length }, (_, index) => start + index * step);
 }
 
-/** The library's functions can't be given anew, only assigned to. Jinja drops the line's end. */
-const OVERRIDES = '{% set range = our_range %}{% set strftime_now = our_strftime_now %}\n';
+function raise(message: string): never {
+  throw new Error(message);
+}
 
-let last: { source: string; template: Template } | undefined;
+let last: { source: string; fill: ReturnType<typeof compileTemplate> } | undefined;
 
 /** Throws if the template is not Jinja. */
 export function render({
@@ -48,13 +49,14 @@ export function render({
   variables,
   now,
 }: TemplateRequest): { text: string } | { refusal: string } {
-  if (last?.source !== source) last = { source, template: new Template(OVERRIDES + source) };
+  if (last?.source !== source) last = { source, fill: compileTemplate(source) };
   try {
     const functions = {
-      our_range: boundedRange,
-      our_strftime_now: (pattern: string) => formatDate(pattern, now),
+      raise_exception: raise,
+      range: boundedRange,
+      strftime_now: (pattern: string) => formatDate(pattern, now),
     };
-    return { text: last.template.render({ ...variables, ...functions }) };
+    return { text: last.fill({ ...variables, ...functions }) };
   } catch (error) {
     return { refusal: (error as Error).message };
   }
