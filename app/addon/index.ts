@@ -180,8 +180,7 @@ export type Architecture = KimiArchitecture | DeepSeekArchitecture | DecoderArch
 
 /**
  * DSpark, which drafts a block of tokens from Kimi K3's hidden states. Tensor names are its
- * checkpoint's, whole. It uses the model's embedding and output head. Like the embedding,
- * `markov_head.markov_w1.weight` is read row by row and never packed.
+ * checkpoint's, whole. It uses the model's embedding and output head.
  */
 export interface DrafterArchitecture {
   /** It reads the residual stream's running sum as each of these layers begins. */
@@ -225,16 +224,24 @@ export interface Footprint {
   /**
    * Up to `maxLoggedRows` rows of one sequence take `loggedRowBytes` each until the commit, and
    * any leading part of them can be accepted. More rows take a second `stateBytes` instead, and
-   * are accepted all or none.
+   * are accepted all or none; if they are `drafted`, they take both and can be accepted in part.
    */
   maxLoggedRows: number;
   loggedRowBytes: number;
+  drafter?: {
+    /** A sequence's window grows by pages as its other cache does, but holds at most this many. */
+    windowPages: number;
+    windowPageBytes: number;
+    /** A draft takes the step's `workBytes`, and these for each row and each sequence. */
+    rowBytes: number;
+    sequenceBytes: number;
+  };
 }
 
 export interface WeightSizes {
   /** Vectors and the read tables, which always stay in memory. */
   fixedBytes: number;
-  /** Every matrix that can be resident. The embedding is read row by row and is not among them. */
+  /** Every matrix that can be resident, the drafter's too. The embedding is read row by row and is not among them. */
   trunkBytes: number;
   largestPanelBytes: number;
   /** One expert's buffer; 0 for a dense model. */
@@ -258,6 +265,27 @@ export interface StepEntry {
   tokens: Int32Array;
   /** How many of the last rows return logits. */
   logitRows: number;
+  /** The tokens end in drafts, so the commit may accept any leading part of them. */
+  drafted?: boolean;
+}
+
+export interface DraftEntry {
+  sequence: number;
+  /** The tokens that are known to follow the sequence: at least one, and at most a block's rows. */
+  tokens: Int32Array;
+  temperature: number;
+  topP: number;
+  /** Unless the temperature is 0: the number in [0, 1) that draws each drafted token. */
+  fractions: number[];
+}
+
+/** A block of `rows` drafts that many tokens, less one for each known token after the first. */
+export interface Draft {
+  tokens: Int32Array;
+  /** The drafter's own estimate that each is right, if those before it are. */
+  confidences: Float32Array;
+  /** Row after row, if they were asked for. */
+  logits: Float32Array;
 }
 
 export interface DriveCounters {
@@ -390,7 +418,14 @@ export interface NativeEngine {
   step(entries: StepEntry[], onLayer?: (done: number) => void): Promise<(Float32Array | null)[]>;
   /** Appends that many leading tokens of each entry of the last step: 0 for a stopped one. */
   commit(accepted: number[]): Promise<void>;
-  /** Drops the sequence's rows from the step that was last asked for, within a layer. */
+  /**
+   * Runs the drafter on a block of that many rows for each entry, and changes no sequence. The
+   * drafts are empty if all entries were stopped, or if the GPU failed or refused.
+   */
+  draft(entries: DraftEntry[], rows: number, withLogits?: boolean): Promise<Draft[]>;
+  /** For tests of accuracy: the drafter's taps of each row of the last step, before its commit. */
+  taps(): Promise<Float32Array>;
+  /** Drops the sequence's rows from the step or draft that was last asked for, within a layer. */
   stop(sequence: number): void;
 
   /** Says where a drive is now, or with null that it is gone. */
@@ -405,7 +440,7 @@ export interface NativeEngine {
 export interface Addon {
   /** Reads nothing yet: weights load as steps first need them. Throws on a wrong layout. */
   Engine: new (layout: ModelLayout, options: EngineOptions) => NativeEngine;
-  footprint(architecture: Architecture): Footprint;
+  footprint(architecture: Architecture, drafter?: DrafterArchitecture): Footprint;
   /** Changes whenever the same weights and tokens would give other bits. */
   numericsVersion: number;
   instructionSet: 'avx2' | 'neon';

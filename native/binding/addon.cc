@@ -21,15 +21,23 @@ const char* instructionSet() {
 }
 
 Napi::Value footprint(const Napi::CallbackInfo& call) {
-  const Footprint sizes = footprintOf(toArchitecture(call[0]));
-  return toNumbers(call.Env(), {{"stateBytes", sizes.stateBytes},
-                                {"pageTokens", kPageTokens},
-                                {"pageBytes", sizes.pageBytes},
-                                {"workBytes", sizes.workBytes},
-                                {"rowBytes", sizes.rowBytes},
-                                {"logitBytes", sizes.logitBytes},
-                                {"maxLoggedRows", Footprint::kMaxLoggedRows},
-                                {"loggedRowBytes", sizes.loggedRowBytes}});
+  const Footprint sizes = footprintOf(toArchitecture(call[0]), toDrafter(call[1]));
+  Napi::Object all = toNumbers(call.Env(), {{"stateBytes", sizes.stateBytes},
+                                            {"pageTokens", kPageTokens},
+                                            {"pageBytes", sizes.pageBytes},
+                                            {"workBytes", sizes.workBytes},
+                                            {"rowBytes", sizes.rowBytes},
+                                            {"logitBytes", sizes.logitBytes},
+                                            {"maxLoggedRows", Footprint::kMaxLoggedRows},
+                                            {"loggedRowBytes", sizes.loggedRowBytes}});
+  if (const DrafterFootprint& own = sizes.drafter; own.windowTokens > 0) {
+    const size_t windowPages = divideUp(own.windowTokens, kPageTokens) + own.kPagesTogether;
+    all.Set("drafter", toNumbers(call.Env(), {{"windowPages", windowPages},
+                                              {"windowPageBytes", own.windowPageBytes},
+                                              {"rowBytes", own.rowBytes},
+                                              {"sequenceBytes", own.sequenceBytes}}));
+  }
+  return all;
 }
 
 Napi::Value pagedOut(const Napi::CallbackInfo& call) {

@@ -12,7 +12,28 @@ using Call = const Napi::CallbackInfo&;
 StepEntry toEntry(Napi::Value value) {
   const Napi::Object entry = toObject(value);
   const auto tokens = toSpan<int32_t>(entry["tokens"]);
-  return {toSize(entry["sequence"]), {tokens.begin(), tokens.end()}, toSize(entry["logitRows"])};
+  return {toSize(entry["sequence"]),
+          {tokens.begin(), tokens.end()},
+          toSize(entry["logitRows"]),
+          entry.Get("drafted").ToBoolean()};
+}
+
+DraftEntry toDraftEntry(Napi::Value value) {
+  const Napi::Object entry = toObject(value);
+  const auto tokens = toSpan<int32_t>(entry["tokens"]);
+  return {toSize(entry["sequence"]),
+          {tokens.begin(), tokens.end()},
+          static_cast<float>(toNumber(entry["temperature"])),
+          static_cast<float>(toNumber(entry["topP"])),
+          toList(entry["fractions"], toNumber)};
+}
+
+Napi::Value fromDraft(Napi::Env env, const Draft& draft) {
+  auto object = Napi::Object::New(env);
+  object.Set("tokens", toTypedArray<int32_t>(env, draft.tokens));
+  object.Set("confidences", toTypedArray<float>(env, draft.confidences));
+  object.Set("logits", toTypedArray<float>(env, draft.logits));
+  return object;
 }
 
 size_t toSizeOrZero(Napi::Value value) { return value.IsUndefined() ? 0 : toSize(value); }
@@ -108,6 +129,23 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
     return thread_.run(Env(), work, [this] { listeners_.pop_front(); });
   }
 
+  Napi::Value draft(Call call) {
+    const auto request = std::make_shared<DraftRequest>(toList(call[0], toDraftEntry),
+                                                        toSize(call[1]), call[2].ToBoolean());
+    lastStep_ = {request, &request->blocks};
+    return thread_.run(Env(), [request, engine = &engine()]() -> MakeResult {
+      return [drafts = engine->draft(*request)](Napi::Env env) {
+        return toArray(env, drafts, [&](const Draft& draft) { return fromDraft(env, draft); });
+      };
+    });
+  }
+
+  Napi::Value taps(Call) {
+    return thread_.run(Env(), [engine = &engine()]() -> MakeResult {
+      return [taps = engine->taps()](Napi::Env env) { return toTypedArray<float>(env, taps); };
+    });
+  }
+
   void stop(Call call) {
     if (lastStep_) lastStep_->stop(toSize(call[0]));
   }
@@ -164,7 +202,8 @@ Napi::Function defineEngine(Napi::Env env) {
        E::InstanceMethod("create", &E::create), E::InstanceMethod("fork", &E::fork),
        E::InstanceMethod("free", &E::free), E::InstanceMethod("save", &E::save),
        E::InstanceMethod("load", &E::load), E::InstanceMethod("step", &E::step),
-       E::InstanceMethod("commit", &E::commit), E::InstanceMethod("stop", &E::stop),
+       E::InstanceMethod("commit", &E::commit), E::InstanceMethod("draft", &E::draft),
+       E::InstanceMethod("taps", &E::taps), E::InstanceMethod("stop", &E::stop),
        E::InstanceMethod("setDrive", &E::setDrive), E::InstanceMethod("capDrive", &E::capDrive),
        E::InstanceMethod("counters", &E::counters), E::InstanceMethod("close", &E::close)});
 }

@@ -134,10 +134,27 @@ Architecture toArchitecture(Napi::Value value) {
   fail("The model family ", family, " is unknown. Update the app.");
 }
 
+std::optional<DrafterArchitecture> toDrafter(Napi::Value value) {
+  if (value.IsUndefined()) return std::nullopt;
+  const Fields fields(value);
+  return DrafterArchitecture{.taps = toList(fields["taps"], toSize),
+                             .blockSize = fields.size("blockSize"),
+                             .markovRank = fields.size("markovRank"),
+                             .maskToken = fields.size("maskToken"),
+                             .layers = fields.size("layers"),
+                             .heads = fields.size("heads"),
+                             .kvHeads = fields.size("kvHeads"),
+                             .headWidth = fields.size("headWidth"),
+                             .denseWidth = fields.size("denseWidth"),
+                             .window = fields.size("window"),
+                             .ropeTheta = toNumber(fields["ropeTheta"]),
+                             .epsilon = fields.real("epsilon")};
+}
+
 ModelLayout toModelLayout(Napi::Value value) {
   const Fields fields(value);
   return {toArchitecture(fields["architecture"]), toList(fields["drives"], toDrive),
-          toList(fields["layers"], toLayer)};
+          toList(fields["layers"], toLayer), toDrafter(toObject(value)["drafter"])};
 }
 
 }  // namespace tributary

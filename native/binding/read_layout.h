@@ -7,6 +7,7 @@
 namespace tributary {
 
 Architecture toArchitecture(Napi::Value value);
+std::optional<DrafterArchitecture> toDrafter(Napi::Value value);
 ModelLayout toModelLayout(Napi::Value value);
 
 }  // namespace tributary

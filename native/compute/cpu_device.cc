@@ -164,7 +164,7 @@ void CpuDevice::attend(std::span<const Attention> sequences, const AttentionShap
                        std::min(kHeadsTogether, headsPerKey - first), shape.keyWidth,
                        shape.keyWidth};
     const CachedHead cache{sequence.pages, shape.entryWidth, keyHead * shape.keyWidth,
-                           shape.valueOffset + keyHead * shape.valueWidth};
+                           shape.valueOffset + keyHead * shape.valueWidth, sequence.firstVisible};
     attendHeads(cache, sequence.firstPosition + row, shape.scale, queries,
                 queries.columns(0, shape.valueWidth));
   });

@@ -70,6 +70,8 @@ struct Attention {
   std::vector<const float*> pages;
   size_t firstPosition;
   Rows heads;
+  // The positions before this one, which lies in the first page, are not attended to.
+  size_t firstVisible = 0;
 };
 
 // What KDA's heads have besides their projections. Each of these runs over all heads' channels.

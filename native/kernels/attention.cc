@@ -124,8 +124,9 @@ void attendHeads(const CachedHead& cache, size_t position, float scale, Rows que
   RunningSoftmax softmax[kHeadsTogether];
 
   for (size_t first = 0; first <= position; first += kPageTokens) {
-    const float* entries = cache.pages[first / kPageTokens];
-    const size_t tokens = std::min(kPageTokens, position + 1 - first);
+    const size_t skipped = first == 0 ? cache.firstVisible : 0;
+    const float* entries = cache.pages[first / kPageTokens] + skipped * cache.entryWidth;
+    const size_t tokens = std::min(kPageTokens, position + 1 - first) - skipped;
     const Page keys{entries + cache.keyOffset, cache.entryWidth, tokens};
     const Page values{entries + cache.valueOffset, cache.entryWidth, tokens};
     for (size_t head = 0; head < queries.count; head += kTileHeads) {

@@ -19,10 +19,12 @@ struct CachedHead {
   size_t entryWidth;
   size_t keyOffset;
   size_t valueOffset;
+  // A position in the first page.
+  size_t firstVisible = 0;
 };
 
-// Attends to positions 0 to `position`. `queries` and `outputs` have a row per head, at most
-// kHeadsTogether, as wide as the keys and the values. They may be the same memory.
+// Attends to the visible positions up to `position`. `queries` and `outputs` have a row per head,
+// at most kHeadsTogether, as wide as the keys and the values. They may be the same memory.
 void attendHeads(const CachedHead& cache, size_t position, float scale, Rows queries, Rows outputs);
 
 }  // namespace tributary

@@ -37,6 +37,14 @@ struct DecoderArchitecture : CommonArchitecture {
   float embeddingScale, attentionScale, residualScale, logitScale;
 };
 
+struct DrafterArchitecture {
+  std::vector<size_t> taps;
+  size_t blockSize, markovRank, maskToken;
+  size_t layers, heads, kvHeads, headWidth, denseWidth, window;
+  double ropeTheta;
+  float epsilon;
+};
+
 using Architecture = std::variant<KimiArchitecture, DecoderArchitecture>;
 
 inline const CommonArchitecture& commonPart(const Architecture& architecture) {

@@ -1,10 +1,14 @@
 #include "models/batch.h"
 
-#include <algorithm>
-
-#include "kernels/attention.h"
-
 namespace tributary {
+
+std::vector<size_t> Batch::positions() const {
+  std::vector<size_t> all;
+  for (const Span& span : spans) {
+    for (size_t row = 0; row < span.rows; ++row) all.push_back(span.sequence->length() + row);
+  }
+  return all;
+}
 
 void Batch::remove(Device& device, size_t span) {
   const size_t first = spans[span].firstRow, rows = spans[span].rows;
@@ -17,21 +21,12 @@ void Batch::remove(Device& device, size_t span) {
 
 std::vector<Attention> Batch::cacheEntries(Device& device, size_t cachedLayer, Rows entries,
                                            Rows heads) const {
-  const size_t layerOffset = cachedLayer * kPageTokens * entries.width;
   std::vector<Attention> attentions;
   for (const Span& span : spans) {
     const Sequence& sequence = *span.sequence;
-    for (size_t row = 0, count = 0; row < span.rows; row += count) {
-      const size_t position = sequence.length() + row, inPage = position % kPageTokens;
-      const Rows page{sequence.page(position / kPageTokens) + layerOffset, kPageTokens,
-                      entries.width, entries.width};
-      count = std::min(kPageTokens - inPage, span.rows - row);
-      device.copy(page.slice(inPage, count), span.of(entries).slice(row, count));
-    }
-    attentions.push_back({{}, sequence.length(), span.of(heads)});
-    for (size_t page = 0; page < sequence.pageCount(); ++page) {
-      attentions.back().pages.push_back(sequence.page(page) + layerOffset);
-    }
+    sequence.pages().write(device, cachedLayer, sequence.length(), span.of(entries));
+    attentions.push_back(
+        {sequence.pages().ofLayer(cachedLayer, entries.width), sequence.length(), span.of(heads)});
   }
   return attentions;
 }

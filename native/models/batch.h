@@ -13,10 +13,13 @@ struct Span {
   Sequence* sequence;
   size_t firstRow, rows;
   size_t logitRows;
-  // KDA's state can't be wound back. A few rows log their inputs, to be replayed at the commit;
-  // more work on a copy.
+  Sequence::Accepts accepts = Sequence::Accepts::anyLeading;
+  // KDA's state can't be wound back. Rows that may be accepted in part log their inputs, to be
+  // replayed at the commit. More than a few work on a copy, which serves if all are accepted.
   Rows log = {};
   Region nextState = {};
+  // The first position that has room in the drafter's window.
+  size_t firstInWindow = 0;
 
   Rows of(Rows all) const { return all.slice(firstRow, rows); }
 };
@@ -32,6 +35,9 @@ struct AcceptedLog {
 struct Batch {
   std::vector<Span> spans;
   Rows residual;
+
+  // Of each row, in its sequence.
+  std::vector<size_t> positions() const;
 
   // Drops a span and closes the gap in `residual`.
   void remove(Device& device, size_t span);

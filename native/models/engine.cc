@@ -7,7 +7,7 @@ namespace {
 
 ModelLayout checked(ModelLayout layout) {
   const size_t layers = commonPart(layout.architecture).layers;
-  if (layers == 0 || layout.layers.size() != layers + 1) {
+  if (layers == 0 || layout.layers.size() != layers + 1 + layout.drafter.has_value()) {
     fail("The store has ", layout.layers.size(), " parts for a model of ", layers, " layers.");
   }
   for (const LayerLayout& layer : layout.layers) {
@@ -21,20 +21,27 @@ ModelLayout checked(ModelLayout layout) {
 Engine::Engine(ModelLayout layout, std::unique_ptr<DriveFiles> files, EngineOptions options)
     : layout_(checked(std::move(layout))),
       architecture_(commonPart(layout_.architecture)),
-      footprint_(footprintOf(layout_.architecture)),
+      footprint_(footprintOf(layout_.architecture, layout_.drafter)),
       options_(std::move(options)),
       files_(std::move(files)),
       reader_(layout_.drives, *files_, [this] { return allStopped(); }),
       wiring_(options_.wireLimitBytes),
       trunk_(reader_, tallies_.reads, wiring_),
       experts_(reader_, tallies_.reads, wiring_, layout_.layers),
-      embedding_(reader_, tallies_.reads, layout_.layers.back(), architecture_.vocabulary,
-                 architecture_.hidden),
+      embedding_(reader_, tallies_.reads, layout_.layers[architecture_.layers],
+                 architecture_.vocabulary, architecture_.hidden),
       pool_(options_.threads),
       cpu_(pool_, arena_),
       placer_({pool_, tallies_.gpu, tallies_.compute}),
       runtime_{pool_, arena_, trunk_, experts_, tallies_.compute, options_.forcedRoutes},
-      model_(makeModel(layout_.architecture, runtime_, layout_.layers)) {
+      model_(makeModel(layout_.architecture, runtime_,
+                       std::span(layout_.layers).first(architecture_.layers + 1))),
+      modelWeights_(trunk_.weightCount()) {
+  if (layout_.drafter) {
+    const TrunkMatrix* head = model_->headForDrafter();
+    if (!head) fail("This family of models takes no drafter.");
+    drafter_.emplace(*layout_.drafter, architecture_, runtime_, layout_.layers.back(), *head);
+  }
   if (options_.roundTrunk) trunk_.roundTo8Bits(pool_);
   size_t heapBytes = trunk_.vectorBytes();
   for (const LayerLayout& layer : layout_.layers) heapBytes += layer.blobs.memoryBytes();
@@ -70,7 +77,7 @@ void Engine::setGpu(const std::optional<GpuOptions>& options) {
 
 Placer::RowMultiplies Engine::rowMultiplies() const {
   const double expertsPerRow = architecture_.moeLayers.size() * architecture_.chosenExperts;
-  return {static_cast<double>(trunk_.weightCount()), expertsPerRow * experts_.weightsPerExpert()};
+  return {static_cast<double>(modelWeights_), expertsPerRow * experts_.weightsPerExpert()};
 }
 
 void Engine::create(SequenceId sequence) {

@@ -4,7 +4,7 @@
 
 #include "compute/cpu_device.h"
 #include "gpu/placer.h"
-#include "models/model.h"
+#include "models/drafter.h"
 #include "storage/embedding.h"
 
 // app/addon/index.ts states the contract of each of these.
@@ -15,6 +15,7 @@ struct ModelLayout {
   Architecture architecture;
   std::vector<DriveLocation> drives;
   std::vector<LayerLayout> layers;
+  std::optional<DrafterArchitecture> drafter = {};
 };
 
 struct EngineOptions {
@@ -39,6 +40,7 @@ struct StepEntry {
   SequenceId sequence;
   std::vector<int32_t> tokens;
   size_t logitRows;
+  bool drafted = false;
 };
 
 // A step's entries, and which of them have been stopped. Any thread may stop one.
@@ -54,6 +56,16 @@ struct StepRequest {
 
   const std::vector<StepEntry> entries;
   std::vector<std::atomic<bool>> stopped;
+};
+
+struct DraftRequest {
+  DraftRequest(std::vector<DraftEntry> entries, size_t rows, bool withLogits = false);
+
+  const std::vector<DraftEntry> entries;
+  const size_t rows;
+  const bool withLogits;
+  // The pass ends early once all of these are stopped.
+  StepRequest blocks;
 };
 
 struct StepResult {
@@ -99,6 +111,8 @@ class Engine {
   // `onLayer` is told how many layers are done.
   StepResult step(const StepRequest& request, const std::function<void(size_t)>& onLayer);
   void commit(std::span<const size_t> accepted);
+  std::vector<Draft> draft(const DraftRequest& request);
+  std::vector<float> taps() const;
 
  private:
   // Only `held` gives one that is lost.
@@ -114,7 +128,8 @@ class Engine {
   StepResult attempt(const StepRequest& request, const std::function<void(size_t)>& onLayer);
   void prepareDevices(size_t workBytes);
   void beginBatch(const StepRequest& request);
-  void embed(std::span<const int32_t> tokens);
+  void embed(std::span<const int32_t> tokens, Rows target,
+             const std::function<void(Values row, size_t position)>& prepareRow);
   void runLayers(const std::function<void(size_t)>& onLayer);
   bool isStopped(size_t entry) const { return aborted_ || request_->stopped[entry]; }
   bool allStopped() const;
@@ -122,7 +137,11 @@ class Engine {
   void computeLogits(StepResult& result);
   void replayLogs(std::span<const size_t> accepted);
   void settleGpu();
+  void abandonBatch();
   void endBatch();
+
+  // In engine_draft.cc.
+  std::vector<Draft> runDrafter(const DraftRequest& request);
 
   const ModelLayout layout_;
   const CommonArchitecture& architecture_;
@@ -143,6 +162,9 @@ class Engine {
   Placer placer_;
   Runtime runtime_;
   std::unique_ptr<Model> model_;
+  // The trunk's, before the drafter's join it.
+  const size_t modelWeights_;
+  std::optional<Drafter> drafter_;
   WeightSizes weightSizes_;
 
   std::unordered_map<SequenceId, Sequence> sequences_;

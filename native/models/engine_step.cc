@@ -61,15 +61,13 @@ StepResult Engine::attempt(const StepRequest& request, const std::function<void(
   request_ = &request;
   StepResult result{{}, std::vector<std::optional<ConstValues>>(request.entries.size())};
   const auto abandon = [&] {
-    settleGpu();
+    abandonBatch();
     result.memory = Region();
-    experts_.dropReads();
-    trunk_.dropReadAhead();
-    endBatch();
   };
   try {
     beginBatch(request);
     runLayers(onLayer);
+    if (drafter_) drafter_->remember(batch_);
     computeLogits(result);
     if (placement_ == Placement::gpu) ++tallies_.gpu.wholeSteps;
     if (placement_ == Placement::split) ++tallies_.gpu.splitSteps;
@@ -87,7 +85,8 @@ void Engine::commit(std::span<const size_t> accepted) {
   for (const Span& span : batch_.spans) {
     if (span.entry >= accepted.size()) fail("A commit needs a count for each entry of its step.");
     const size_t rows = accepted[span.entry];
-    if (rows > span.rows || (span.rows > Footprint::kMaxLoggedRows && rows % span.rows != 0)) {
+    if (rows > span.rows ||
+        (span.accepts == Sequence::Accepts::allOrNone && rows % span.rows != 0)) {
       fail("Can't accept ", rows, " of ", span.rows, " rows.");
     }
   }
@@ -110,11 +109,14 @@ void Engine::commit(std::span<const size_t> accepted) {
 void Engine::replayLogs(std::span<const size_t> accepted) {
   std::vector<AcceptedLog> logs;
   for (Span& span : batch_.spans) {
-    if (span.log.count == 0 || accepted[span.entry] == 0) continue;
+    const size_t rows = accepted[span.entry];
+    if (span.log.count == 0 || rows == 0 || (span.nextState && rows == span.rows)) continue;
     Sequence& sequence = *span.sequence;
     moveSequence(sequence, placement_);
-    if (!sequence.unsharedState()) span.nextState = sequence.newState(*runtime_.device);
-    logs.push_back({span.log.slice(0, accepted[span.entry]), sequence.state(),
+    if (!span.nextState && !sequence.unsharedState()) {
+      span.nextState = sequence.newState(*runtime_.device);
+    }
+    logs.push_back({span.log.slice(0, rows), sequence.state(),
                     span.nextState ? span.nextState.data<float>() : sequence.unsharedState()});
   }
   if (logs.empty()) return;
@@ -124,7 +126,7 @@ void Engine::replayLogs(std::span<const size_t> accepted) {
 
 void Engine::check(const StepRequest& request) {
   std::set<const Sequence*> seen;
-  for (const auto& [sequence, tokens, logitRows] : request.entries) {
+  for (const auto& [sequence, tokens, logitRows, drafted] : request.entries) {
     if (!seen.insert(&find(sequence)).second) fail("Sequence ", sequence, " is in a step twice.");
     if (tokens.empty() || logitRows > tokens.size()) {
       fail("A step can't give ", logitRows, " rows of logits for ", tokens.size(), " tokens.");
@@ -166,17 +168,19 @@ void Engine::prepareDevices(size_t workBytes) {
 }
 
 void Engine::beginBatch(const StepRequest& request) {
-  const auto isLogged = [this](size_t rows) {
-    return footprint_.stateBytes > 0 && rows <= Footprint::kMaxLoggedRows;
+  using enum Sequence::Accepts;
+  const auto isLogged = [this](const Span& span) {
+    return footprint_.stateBytes > 0 && span.accepts == anyLeading;
   };
   std::vector<int32_t> tokens;
   size_t loggedRows = 0;
   for (const StepEntry& entry : request.entries) {
     const size_t rows = entry.tokens.size();
-    batch_.spans.push_back(
-        {batch_.spans.size(), &find(entry.sequence), tokens.size(), rows, entry.logitRows});
+    const bool inPart = entry.drafted || rows <= Footprint::kMaxLoggedRows;
+    batch_.spans.push_back({batch_.spans.size(), &find(entry.sequence), tokens.size(), rows,
+                            entry.logitRows, inPart ? anyLeading : allOrNone});
     tokens.insert(tokens.end(), entry.tokens.begin(), entry.tokens.end());
-    if (isLogged(rows)) loggedRows += rows;
+    if (isLogged(batch_.spans.back())) loggedRows += rows;
   }
   prepareDevices(footprint_.workBytes + tokens.size() * footprint_.rowBytes +
                  loggedRows * footprint_.loggedRowBytes);
@@ -184,31 +188,34 @@ void Engine::beginBatch(const StepRequest& request) {
   Rows logs = arena_.rows(loggedRows, footprint_.loggedRowBytes / sizeof(float));
   for (Span& span : batch_.spans) {
     moveSequence(*span.sequence, placement_);
-    span.sequence->reserve(*runtime_.device, span.rows);
-    if (isLogged(span.rows)) {
+    span.sequence->reserve(*runtime_.device, span.rows, span.accepts);
+    if (drafter_) {
+      span.firstInWindow = span.sequence->reserveWindow(*runtime_.device, span.rows, span.accepts);
+    }
+    if (isLogged(span)) {
       span.log = logs.slice(0, span.rows);
       logs = logs.slice(span.rows, logs.count - span.rows);
-    } else {
+    }
+    if (!isLogged(span) || span.rows > Footprint::kMaxLoggedRows) {
       span.nextState = span.sequence->newState(*runtime_.device);
     }
   }
-  batch_.residual = arena_.rows(tokens.size(), model_->residualWidth());
+  const size_t tapWidth = drafter_ ? Drafter::tapWidth(*layout_.drafter, architecture_.hidden) : 0;
+  batch_.residual = arena_.rows(tokens.size(), model_->residualWidth() + tapWidth);
   trunk_.loadVectors();
-  embed(tokens);
+  embed(tokens, batch_.residual.columns(0, model_->preparedWidth()),
+        std::bind_front(&Model::prepareRow, model_.get()));
 }
 
-void Engine::embed(std::span<const int32_t> tokens) {
-  std::vector<size_t> positions;
-  for (const Span& span : batch_.spans) {
-    for (size_t row = 0; row < span.rows; ++row) positions.push_back(span.sequence->length() + row);
-  }
+void Engine::embed(std::span<const int32_t> tokens, Rows target,
+                   const std::function<void(Values row, size_t position)>& prepareRow) {
+  const std::vector<size_t> positions = batch_.positions();
   const auto fill = [&](Rows rows, size_t first) {
     embedding_.lookUp(tokens.subspan(first, rows.count), rows.columns(0, architecture_.hidden),
                       pool_);
-    pool_.forEach(rows.count,
-                  [&](size_t row) { model_->prepareRow(rows[row], positions[first + row]); });
+    pool_.forEach(rows.count, [&](size_t row) { prepareRow(rows[row], positions[first + row]); });
   };
-  runtime_.device->write(batch_.residual.columns(0, model_->preparedWidth()), fill);
+  runtime_.device->write(target, fill);
 }
 
 void Engine::runLayers(const std::function<void(size_t)>& onLayer) {
@@ -223,10 +230,12 @@ void Engine::runLayers(const std::function<void(size_t)>& onLayer) {
       const auto next = std::ranges::lower_bound(a.moeLayers, layer);
       if (next != a.moeLayers.end()) experts_.guessAll(*next);
     }
+    if (drafter_) drafter_->tap(layer, batch_.residual);
     model_->runLayer(layer, batch_);
     onLayer(layer + 1);
   }
   dropStopped();
+  if (drafter_) drafter_->tap(a.layers, batch_.residual);
 }
 
 bool Engine::allStopped() const {
@@ -248,7 +257,7 @@ void Engine::dropStopped() {
 // Nothing leaves here, as logits or to be committed, before the GPU has vouched for it.
 void Engine::computeLogits(StepResult& result) {
   Device& device = *runtime_.device;
-  const Rows residual = batch_.residual;
+  const Rows residual = batch_.residual.columns(0, model_->residualWidth());
   if (&device != runtime_.expertDevice || !std::ranges::all_of(batch_.spans, &Span::logitRows)) {
     runtime_.expertDevice->confirm(residual.columns(0, architecture_.hidden));
   }
@@ -284,6 +293,13 @@ void Engine::settleGpu() {
   } catch (const std::exception&) {
     if (gpu->failure().empty()) throw;
   }
+}
+
+void Engine::abandonBatch() {
+  settleGpu();
+  experts_.dropReads();
+  trunk_.dropReadAhead();
+  endBatch();
 }
 
 void Engine::endBatch() {

@@ -5,9 +5,18 @@
 
 namespace tributary {
 
+// All zeros without a drafter.
+struct DrafterFootprint {
+  // The most pages of a window that share a block, and so are given back together.
+  static constexpr size_t kPagesTogether = 4;
+
+  size_t windowTokens = 0, windowPageBytes = 0;
+  size_t rowBytes = 0, sequenceBytes = 0;
+};
+
 // What sequences and steps take in memory; app/addon/index.ts describes each field.
 struct Footprint {
-  // Enough for any draft, and well short of where K3's log would outgrow a copy of its state.
+  // Well short of where K3's log would outgrow a copy of its state.
   static constexpr size_t kMaxLoggedRows = 16;
 
   size_t stateBytes;
@@ -16,6 +25,7 @@ struct Footprint {
   size_t rowBytes;
   size_t logitBytes;
   size_t loggedRowBytes;
+  DrafterFootprint drafter = {};
 };
 
 // Arena floats that part of a layer needs at its peak.
@@ -34,6 +44,8 @@ struct Scratch {
 struct FloatCounts {
   size_t state, cachedPerToken, loggedPerRow;
   Scratch work;
+  // The part of `work` that lasts through a step. Only a family with a drafter need say.
+  size_t residualPerRow = 0;
 };
 
 }  // namespace tributary

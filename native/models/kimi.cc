@@ -55,7 +55,8 @@ FloatCounts Kimi::floatCounts(const KimiArchitecture& a) {
         floats.work.max(a.isKda(layer) ? KdaLayer::scratch(a) : MlaLayer::scratch(a))
             .max(a.isMoe(layer) ? LatentMoe::scratch(a) : Mlp::scratch(a.hidden, a.denseWidth));
   }
-  floats.work = floats.work.plusRow(residualFloats(a) + a.hidden);
+  floats.residualPerRow = residualFloats(a);
+  floats.work = floats.work.plusRow(floats.residualPerRow + a.hidden);
   return floats;
 }
 

@@ -22,6 +22,7 @@ class Kimi : public Model {
   void runLayer(size_t layer, Batch& batch) override;
   void computeLogits(Rows residual, Rows logits) override;
   void replay(std::span<const AcceptedLog> logs) override;
+  const TrunkMatrix* headForDrafter() const override { return &head_; }
 
  private:
   // How one sublayer weighs the sums, and the norm that follows.

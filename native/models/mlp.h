@@ -10,12 +10,12 @@ namespace tributary {
 class Mlp {
  public:
   Mlp(const Runtime& runtime, const LayerLayout& layer, const std::string& prefix, size_t hidden,
-      size_t width, Activation activation)
+      size_t width, Activation activation, Trunk::Keep keep = Trunk::Keep::inTurn)
       : runtime_(runtime),
         activation_(activation),
-        gate_(runtime.trunk.addMatrix(layer, prefix + "gate_proj.weight", width, hidden)),
-        up_(runtime.trunk.addMatrix(layer, prefix + "up_proj.weight", width, hidden)),
-        down_(runtime.trunk.addMatrix(layer, prefix + "down_proj.weight", hidden, width)) {}
+        gate_(runtime.trunk.addMatrix(layer, prefix + "gate_proj.weight", width, hidden, keep)),
+        up_(runtime.trunk.addMatrix(layer, prefix + "up_proj.weight", width, hidden, keep)),
+        down_(runtime.trunk.addMatrix(layer, prefix + "down_proj.weight", hidden, width, keep)) {}
 
   static Scratch scratch(size_t hidden, size_t width) {
     return {2 * width + stagedWidth(std::max(hidden, width))};

@@ -2,6 +2,7 @@
 
 #include "kernels/attention.h"
 #include "models/decoder.h"
+#include "models/drafter.h"
 #include "models/kimi.h"
 
 namespace tributary {
@@ -29,16 +30,26 @@ std::unique_ptr<Model> makeModel(const Architecture& architecture, const Runtime
       architecture);
 }
 
-Footprint footprintOf(const Architecture& architecture) {
-  const FloatCounts floats = std::visit(
+Footprint footprintOf(const Architecture& architecture,
+                      const std::optional<DrafterArchitecture>& drafter) {
+  const CommonArchitecture& common = commonPart(architecture);
+  FloatCounts floats = std::visit(
       []<class Family>(const Family& family) { return ModelOf<Family>::floatCounts(family); },
       architecture);
+  if (drafter) {
+    // The window is written after the last layer, when only the residual is still in use.
+    const size_t residual = floats.residualPerRow;
+    floats.work =
+        floats.work.max(Drafter::rememberScratch(*drafter, common.hidden).plusRow(residual))
+            .plusRow(Drafter::tapWidth(*drafter, common.hidden));
+  }
   return {.stateBytes = floats.state * sizeof(float),
           .pageBytes = floats.cachedPerToken * kPageTokens * sizeof(float),
           .workBytes = floats.work.perStep * sizeof(float) + kAlignmentSlack,
           .rowBytes = floats.work.perRow * sizeof(float),
-          .logitBytes = commonPart(architecture).vocabulary * sizeof(float),
-          .loggedRowBytes = floats.loggedPerRow * sizeof(float)};
+          .logitBytes = common.vocabulary * sizeof(float),
+          .loggedRowBytes = floats.loggedPerRow * sizeof(float),
+          .drafter = drafter ? Drafter::footprint(*drafter, common) : DrafterFootprint()};
 }
 
 }  // namespace tributary

@@ -23,12 +23,15 @@ class Model {
   // Uses up the rows of `residual`.
   virtual void computeLogits(Rows residual, Rows logits) = 0;
   virtual void replay(std::span<const AcceptedLog>) {}
+  // The output head, if a drafter can use it. A row must then start with what the drafter taps.
+  virtual const TrunkMatrix* headForDrafter() const { return nullptr; }
 };
 
 // `layers` has one more than the model, for the weights outside them. Throws if they don't match.
 std::unique_ptr<Model> makeModel(const Architecture& architecture, const Runtime& runtime,
                                  std::span<const LayerLayout> layers);
 
-Footprint footprintOf(const Architecture& architecture);
+Footprint footprintOf(const Architecture& architecture,
+                      const std::optional<DrafterArchitecture>& drafter = {});
 
 }  // namespace tributary

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "compute/device.h"
 #include "models/footprint.h"
+#include "models/pages.h"
 
 namespace tributary {
 
@@ -12,18 +9,34 @@ namespace tributary {
 // The memory has one layout on every device.
 class Sequence {
  public:
+  // How many of the tokens that get room may then be accepted.
+  enum class Accepts { allOrNone, anyLeading };
+
   Sequence(const Footprint& footprint, MemoryTally& tally)
-      : footprint_(&footprint), tally_(&tally) {}
+      : footprint_(&footprint),
+        tally_(&tally),
+        pages_(footprint.pageBytes, tally),
+        window_(footprint.drafter.windowPageBytes, tally) {}
 
   size_t length() const { return length_; }
 
   // Makes room to cache that many tokens past the end. They count only once `extend` says so.
-  void reserve(Device& device, size_t tokens);
+  void reserve(Device& device, size_t tokens, Accepts accepts = Accepts::allOrNone);
+  // The same in the drafter's window. Returns the first position that got room: a long prompt's
+  // earlier ones would fall out of the window at once.
+  size_t reserveWindow(Device& device, size_t tokens, Accepts accepts);
   // Accepts that many reserved tokens and gives back the room for any others.
   void extend(size_t tokens);
 
-  size_t pageCount() const { return pages_.size(); }
-  float* page(size_t index) const { return reinterpret_cast<float*>(pages_[index]->bytes()); }
+  const Pages& pages() const { return pages_; }
+  size_t pageCount() const { return pages_.count(); }
+  float* page(size_t index) const { return pages_[index]; }
+
+  // The drafter's keys and values, from `windowStart` to the end.
+  const Pages& window() const { return window_; }
+  size_t windowStart() const { return windowStart_; }
+  // Makes room for a saved window. One that starts at the end is empty, and fills from there.
+  void restoreWindow(Device& device, size_t start);
 
   // KDA's state. Null stands for all zeros.
   const float* state() const { return state_ ? state_->data<float>() : nullptr; }
@@ -40,22 +53,16 @@ class Sequence {
   bool lost() const { return lost_; }
 
  private:
-  // Pages that are reserved together share a block, since a GPU's buffers are slow to make.
-  struct Page {
-    std::shared_ptr<Region> block;
-    size_t offset;
-
-    std::byte* bytes() const { return block->data() + offset; }
-  };
-
-  void addPages(Device& device, size_t count);
+  size_t windowStartAt(size_t length) const {
+    return length - std::min(length, footprint_->drafter.windowTokens);
+  }
 
   const Footprint* footprint_;
   MemoryTally* tally_;
-  size_t length_ = 0;
+  size_t length_ = 0, windowStart_ = 0;
   bool lost_ = false;
   std::shared_ptr<Region> state_;
-  std::vector<std::shared_ptr<Page>> pages_;
+  Pages pages_, window_;
 };
 
 }  // namespace tributary

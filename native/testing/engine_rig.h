@@ -16,16 +16,17 @@ struct RigOptions {
   bool repeatsRows = false;
   WeightBudget budget = kAmpleBudget;
   EngineOptions engine = {};
+  std::optional<DrafterArchitecture> drafter = {};
 };
 
 // An engine on a random model in memory, with sequences 0 to 2.
 struct EngineRig {
   explicit EngineRig(const Architecture& architecture, RigOptions options = {})
       : files(*new MemoryDrives()),
-        engine(
-            writeRandomModel(architecture, files,
-                             {options.drives, options.copies, options.mxfp4, options.repeatsRows}),
-            std::unique_ptr<DriveFiles>(&files), options.engine) {
+        engine(writeRandomModel(architecture, files,
+                                {options.drives, options.copies, options.mxfp4, options.repeatsRows,
+                                 options.drafter}),
+               std::unique_ptr<DriveFiles>(&files), options.engine) {
     engine.setBudget(options.budget);
     for (SequenceId sequence : {0, 1, 2}) engine.create(sequence);
   }
@@ -45,6 +46,18 @@ struct EngineRig {
     Logits logits = step(StepRequest({{sequence, tokens, tokens.size()}}))[0];
     engine.commit(std::vector{tokens.size()});
     return logits;
+  }
+
+  // The logits of a whole block after each sequence. Known tokens fill it, so that a near tie
+  // between two drafts can't change the rows after it: the last row alone is drawn.
+  std::vector<Logits> draftLogits(std::vector<SequenceId> sequences, const Tokens& known) {
+    std::vector<DraftEntry> entries;
+    for (SequenceId sequence : sequences) entries.push_back({sequence, known});
+    std::vector<Logits> all;
+    for (const Draft& draft : engine.draft(DraftRequest(entries, known.size(), true))) {
+      all.push_back(draft.logits);
+    }
+    return all;
   }
 
   MemoryDrives& files;

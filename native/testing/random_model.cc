@@ -133,6 +133,29 @@ void fillLayer(RandomLayer& layer, const DecoderArchitecture& a, size_t index) {
   layer.experts(a.experts, Encoding::bf16, a.hidden, a.expertWidth);
 }
 
+void fillDrafter(RandomLayer& part, const DrafterArchitecture& a, const CommonArchitecture& model) {
+  const size_t hidden = model.hidden;
+  part.matrix("fc.weight", hidden, a.taps.size() * hidden);
+  part.vector("hidden_norm.weight", hidden);
+  part.vector("norm.weight", hidden);
+  part.matrix("markov_head.markov_w1.weight", model.vocabulary, a.markovRank, Encoding::bf16);
+  part.matrix("markov_head.markov_w2.weight", model.vocabulary, a.markovRank);
+  part.vector("confidence_head.proj.weight", hidden + a.markovRank);
+  part.vector("confidence_head.proj.bias", 1);
+  for (size_t index = 0; index < a.layers; ++index) {
+    const std::string layer = "layers." + std::to_string(index) + ".";
+    part.vector(layer + "input_layernorm.weight", hidden);
+    part.vector(layer + "post_attention_layernorm.weight", hidden);
+    part.matrix(layer + "self_attn.q_proj.weight", a.heads * a.headWidth, hidden);
+    part.matrix(layer + "self_attn.k_proj.weight", a.kvHeads * a.headWidth, hidden);
+    part.matrix(layer + "self_attn.v_proj.weight", a.kvHeads * a.headWidth, hidden);
+    part.matrix(layer + "self_attn.o_proj.weight", hidden, a.heads * a.headWidth);
+    part.vector(layer + "self_attn.q_norm.weight", a.headWidth);
+    part.vector(layer + "self_attn.k_norm.weight", a.headWidth);
+    part.mlp(layer + "mlp.", hidden, a.denseWidth);
+  }
+}
+
 CommonArchitecture smallCommon(size_t hidden, size_t expertWidth) {
   return {.layers = 4,
           .hidden = hidden,
@@ -183,6 +206,21 @@ DecoderArchitecture smallDecoder() {
   a.residualScale = 0.5f;
   a.logitScale = 2;
   return a;
+}
+
+DrafterArchitecture smallDrafter() {
+  return {.taps = {3, 1, 4},
+          .blockSize = 5,
+          .markovRank = 20,
+          .maskToken = 99,
+          .layers = 2,
+          .heads = 6,
+          .kvHeads = 2,
+          .headWidth = 14,
+          .denseWidth = 90,
+          .window = 67,
+          .ropeTheta = 10'000,
+          .epsilon = 1e-5f};
 }
 
 KimiArchitecture kimiLayer(size_t divisor) {
@@ -237,6 +275,12 @@ ModelLayout writeRandomModel(const Architecture& architecture, MemoryDrives& fil
       layer.matrix("lm_head.weight", a.vocabulary, a.hidden);
     }
     layout.layers.push_back(layer.finish());
+  }
+  if ((layout.drafter = store.drafter)) {
+    RandomLayer part(
+        random, LayerWriter(files, layerFile(a.layers + 1), store.drives, store.copies), store);
+    fillDrafter(part, *store.drafter, a);
+    layout.layers.push_back(part.finish());
   }
   return layout;
 }

@@ -9,6 +9,9 @@ namespace tributary {
 KimiArchitecture smallKimi();
 DecoderArchitecture smallDecoder();
 
+// For `smallKimi`, with a window that ends in the middle of a page.
+DrafterArchitecture smallDrafter();
+
 // One KDA layer with experts, at Kimi K3's widths with its heads as they are and all else divided.
 KimiArchitecture kimiLayer(size_t divisor);
 
@@ -19,6 +22,7 @@ struct StoreOptions {
   Encoding mxfp4 = Encoding::mxfp4Blocks;
   // A few rows stand for each matrix, so that a model at real widths takes a moment to make.
   bool repeatsRows = false;
+  std::optional<DrafterArchitecture> drafter = {};
 };
 
 // For `forcedRoutes`: different experts for each of that many rows, in every layer.

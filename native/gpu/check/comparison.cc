@@ -14,21 +14,23 @@ struct Trial {
 // The row counts reach ggml's different kernels, and the prompt crosses a page of the cache.
 const Trial kTrials[] = {{"70 rows", {70}, {70}},
                          {"a mixed step", {21, 5, 1}, {21, 3, 1}},
+                         {"a long draft", {40}, {25}},
                          {"1 row", {1}, {1}},
                          {"3 sequences", {2, 1, 8}, {0, 1, 8}}};
 constexpr size_t kLongestTrial = 70;
 
-std::vector<Logits> run(EngineRig& rig, const Trial& trial) {
+std::vector<Logits> run(EngineRig& rig, const Trial& trial, bool drafts) {
   std::vector<StepEntry> entries;
   for (size_t rows : trial.rows) {
-    entries.push_back({entries.size(), randomTokens(rows, rows), rows});
+    entries.push_back({entries.size(), randomTokens(rows, rows), rows, true});
   }
-  const std::vector<Logits> logits = rig.step(StepRequest(entries));
+  std::vector<Logits> logits = rig.step(StepRequest(entries));
   rig.engine.commit(trial.kept);
   if (&trial == kTrials) {
     rig.engine.free(1);
     rig.engine.fork(0, 1);
   }
+  if (drafts) std::ranges::move(rig.draftLogits({0, 1}, randomTokens(3)), back_inserter(logits));
   return logits;
 }
 
@@ -50,17 +52,18 @@ std::vector<StepError> compareSteps(const Architecture& architecture, RigOptions
   options.engine.forcedRoutes = randomRoutes(commonPart(architecture), kLongestTrial);
   EngineRig onGpu(architecture, options), onCpu(architecture, options);
   onGpu.engine.setGpu(gpu);
+  const bool drafts = options.drafter.has_value();
   std::vector<StepError> errors;
   for (const Trial& trial : kTrials) {
     std::vector<Logits> logits;
     try {
-      logits = run(onGpu, trial);
+      logits = run(onGpu, trial, drafts);
     } catch (const std::exception&) {
       requireGpu(onGpu.engine);
       throw;
     }
     requireGpu(onGpu.engine);
-    errors.push_back({trial.name, relativeError(logits, run(onCpu, trial))});
+    errors.push_back({trial.name, relativeError(logits, run(onCpu, trial, drafts))});
   }
   return errors;
 }

@@ -78,10 +78,12 @@ const Half* gatherCache(Stream& stream, const Attention& sequence, const Attenti
   return cache;
 }
 
-void fillMask(Half* mask, ThreadPool& pool, size_t firstPosition, size_t rows, size_t positions) {
+void fillMask(Half* mask, ThreadPool& pool, size_t firstVisible, size_t firstPosition, size_t rows,
+              size_t positions) {
   pool.forEach(rows, [=](size_t row) {
     Half* own = mask + row * positions;
     std::fill(std::fill_n(own, firstPosition + row + 1, 0), own + positions, kMinusInfinity);
+    std::fill_n(own, firstVisible, kMinusInfinity);
   });
 }
 
@@ -127,8 +129,8 @@ void attend(Stream& stream, ThreadPool& pool, const Attention& sequence,
                graph.part(result, 0, {shape.valueWidth, shape.heads, rows},
                           {1, widths.value, shape.heads * widths.value}));
     // Last, when the tile is known to fit.
-    fillMask(reinterpret_cast<Half*>(place.host), pool, sequence.firstPosition + first, rows,
-             positions);
+    fillMask(reinterpret_cast<Half*>(place.host), pool, sequence.firstVisible,
+             sequence.firstPosition + first, rows, positions);
   });
 }
 
