@@ -30,6 +30,15 @@ KimiArchitecture narrowKimi() {
   return a;
 }
 
+DrafterArchitecture narrowDrafter() {
+  DrafterArchitecture a = smallDrafter();
+  a.taps = {1, 2};
+  a.layers = 1;
+  a.headWidth = a.markovRank = 64;
+  a.denseWidth = 256;
+  return a;
+}
+
 DecoderArchitecture narrowDecoder() {
   DecoderArchitecture a = smallDecoder();
   a.layers = 2;
@@ -45,15 +54,15 @@ DecoderArchitecture narrowDecoder() {
 }
 
 void compare(GpuOptions gpu) {
-  const auto report = [&](const char* model, const Architecture& architecture, bool roundTrunk) {
-    const RigOptions options{.engine = {.threads = 2, .roundTrunk = roundTrunk}};
+  const auto report = [&](const char* model, const Architecture& architecture, RigOptions options) {
+    options.engine.threads = 2;
     for (const auto& [step, error] : compareSteps(architecture, options, gpu)) {
       std::cout << model << ", " << step << '\t' << error << '\n';
     }
   };
-  report("Kimi K3", narrowKimi(), false);
+  report("Kimi K3", narrowKimi(), {.drafter = narrowDrafter()});
   gpu.keptTrunkBytes = kMostBufferBytes;
-  report("Llama with the 8-bit trunk", narrowDecoder(), true);
+  report("Llama with the 8-bit trunk", narrowDecoder(), {.engine = {.roundTrunk = true}});
 }
 
 // A card may have far more memory than it gives to one buffer, and only asking tells.

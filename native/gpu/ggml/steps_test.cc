@@ -136,6 +136,19 @@ TEST_P(Steps, ChangeNoSequenceIfADriveIsDamaged) {
   requireGpu(rig.engine);
 }
 
+TEST(Drafts, FollowTheCpuWithTheTrunkKeptOrStreamed) {
+  for (const std::string& backend : backends()) {
+    GpuOptions gpu = testGpu(backend);
+    for (const WeightBudget& budget : {WeightBudget{}, kAmpleBudget}) {
+      gpu.keptTrunkBytes = budget.residentTrunkBytes;
+      const RigOptions options{.budget = budget, .drafter = smallDrafter()};
+      for (const auto& [step, error] : compareSteps(smallKimi(), options, gpu)) {
+        EXPECT_LT(error, toleranceOf(backend)) << backend << ", " << step;
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Families, Steps,
                          testing::Combine(testing::ValuesIn(backends()),
                                           testing::Values(smallKimi(), smallDecoder())),
