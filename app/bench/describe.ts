@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import { sumBy } from '../base/numbers';
-import type { BenchPhase, BenchReport } from '../protocol/bench';
+import type { BenchPhase, BenchReport, DraftAcceptance } from '../protocol/bench';
 
 type Machine = BenchReport['machine'];
 
@@ -84,11 +84,25 @@ function describePhase(phase: BenchPhase, machine: Machine): string[] {
   ];
 }
 
-export function describeBench({ machine, phases, peakResidentBytes }: BenchReport): string {
+/** The drafter's makers give these for questions. Figures far below them point to a wrong tap. */
+const PUBLISHED_PERCENTS = [71, 48, 33, 23, 17, 12, 9, 7];
+
+function describeDrafts({ tokensPerStep, positions }: DraftAcceptance): string[] {
+  const line = (cells: string[]): string => cells.map((cell) => cell.padStart(5)).join('');
+  return [
+    `Drafts: ${tokensPerStep.toFixed(2)} tokens a step`,
+    row('Position', line(positions.map((_, index) => `${index + 1}`))),
+    row('Accepted', line(positions.map(({ accepted, checked }) => percent(accepted, checked)))),
+    row('Published', line(PUBLISHED_PERCENTS.map((share) => `${share}%`))),
+  ];
+}
+
+export function describeBench({ machine, phases, drafts, peakResidentBytes }: BenchReport): string {
   return [
     `${machine.processor}, ${machine.threads} threads, ${machine.instructionSet.toUpperCase()}`,
     row('Drives', machine.driveBytesPerSecond.map(byteRate).join(' + ')),
     row('Peak memory', prettyBytes(peakResidentBytes)),
     ...phases.flatMap((phase) => describePhase(phase, machine)),
+    ...(drafts ? describeDrafts(drafts) : []),
   ].join('\n');
 }

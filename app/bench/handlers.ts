@@ -1,17 +1,26 @@
 import { cpus, release, totalmem, type as systemName } from 'node:os';
 import { native } from '../addon';
 import type { EngineService } from '../engine/service';
-import { tuningFromEnvironment } from '../engine/tuning';
+import { tuningFromEnvironment, type Tuning } from '../engine/tuning';
 import type { ModelsService } from '../models/service';
-import type { benchCalls, BenchPhase, BenchReport, BenchRequest } from '../protocol/bench';
+import type {
+  benchCalls,
+  BenchPhase,
+  BenchReport,
+  BenchRequest,
+  DraftAcceptance,
+} from '../protocol/bench';
 import type { CallContext, Handlers } from '../protocol/contract';
 import type { SystemService } from '../system/service';
+import type { TextService } from '../text/service';
+import { measureAcceptance } from './acceptance';
 import { measureDrives } from './drive-rates';
 import { timeDecoding, timePrompt, warmUp, type Bench } from './phases';
 
 interface Dependencies {
   system: SystemService;
   models: ModelsService;
+  text: TextService;
   engine: EngineService;
 }
 
@@ -26,6 +35,10 @@ function checkCanRun({ models, engine }: Dependencies, { model, driveCaps }: Ben
   if (running + waiting > 0) {
     throw new Error('The engine is busy, which would spoil the timings. Pause its work first.');
   }
+}
+
+function tuningOf({ driveCaps, guessExperts, cachedReads }: BenchRequest): Tuning {
+  return { ...tuningFromEnvironment(), driveCaps, guessExperts, cachedReads };
 }
 
 async function timePhases(
@@ -43,7 +56,7 @@ async function timePhases(
 }
 
 async function runBench(
-  { system, models, engine }: Dependencies,
+  { system, models, text, engine }: Dependencies,
   request: BenchRequest,
   { signal, report }: CallContext<string>,
 ): Promise<BenchReport> {
@@ -60,6 +73,12 @@ async function runBench(
   const before = await driveRates();
   const phases = await timePhases(bench, request, report);
   const after = await driveRates();
+  let drafts: DraftAcceptance | undefined;
+  if (shape.drafter) {
+    report("Checking the drafter's guesses");
+    engine.tune({ ...tuningOf(request), wholeBlocks: true });
+    drafts = await measureAcceptance(bench, info.hasTokenizer ? await text.forModel(model) : null);
+  }
   return {
     machine: {
       processor: cpus()[0]?.model ?? 'unknown',
@@ -78,6 +97,7 @@ async function runBench(
     },
     settings,
     phases,
+    drafts,
     peakResidentBytes: process.resourceUsage().maxRSS * 1024,
   };
 }
@@ -87,14 +107,7 @@ export function benchHandlers(dependencies: Dependencies): Handlers<typeof bench
   return {
     async 'bench.run'(request, call) {
       checkCanRun(dependencies, request);
-      const { driveCaps, guessExperts, cachedReads } = request;
-      engine.tune({
-        ...tuningFromEnvironment(),
-        driveCaps,
-        guessExperts,
-        cachedReads,
-        drafts: false,
-      });
+      engine.tune({ ...tuningOf(request), drafts: false });
       try {
         await engine.unload();
         return await runBench(dependencies, request, call);

@@ -14,6 +14,7 @@ import type { Owner } from './states/owner';
 import type { SavedStates } from './states/saved-states';
 import type { Runner } from './steps/runner';
 
+const PLAN_EVERY_MS = 5 * 60_000;
 const SAVE_EVERY_MS = 2 * 3600_000;
 /**
  * A step is put off while requests arrive at least this often, as a late one waits a whole step.
@@ -27,13 +28,16 @@ interface Dependencies {
   states: SavedStates;
   /** Checks a request and makes its run. */
   start: (request: GenerationRequest, priority: Priority, owner: Owner) => Run;
+  /** Plans the job anew, from what is known by now. */
+  project: () => Promise<JobProjection>;
 }
 
 export class BackgroundJob implements BackgroundWork, Background {
   readonly model: string;
   readonly limits: Limits;
-  readonly width: number;
+  width: number;
   private savedAt = Date.now();
+  private plannedAt = Date.now();
   private arrivals = 0;
   private arrivalsAtLastStep = 0;
   private ending: Promise<void> | null = null;
@@ -80,9 +84,18 @@ export class BackgroundJob implements BackgroundWork, Background {
       this.arrivalsAtLastStep = this.arrivals;
       await sleep(ARRIVAL_GAP_MS);
     }
+    if (runner.model.shape.drafter) await this.planAgain();
     if (Date.now() - this.savedAt < SAVE_EVERY_MS) return;
     await this.saveStates(runner, signal);
     if (!signal.aborted) this.savedAt = Date.now();
+  }
+
+  /** A drafter that does worse than was assumed leaves its rows' memory to more requests. */
+  private async planAgain(): Promise<void> {
+    if (Date.now() - this.plannedAt < PLAN_EVERY_MS) return;
+    this.plannedAt = Date.now();
+    // A budget that has become too small is for admission to refuse.
+    this.width = (await this.dependencies.project().catch(() => this)).width;
   }
 
   private runs(): Run[] {

@@ -4,13 +4,16 @@ import type { SystemService } from '../system/service';
 import type { DriveSpeed, ModelShape } from '../protocol/engine';
 import type { Device } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
-import { assumedMachine, testedMachine, type CostBasis } from './cost/basis';
+import { assumedMachine, PUBLISHED_DRAFT_RATE, testedMachine, type CostBasis } from './cost/basis';
 import type { Calibration, Calibrations } from './cost/calibrations';
 import { observeStep, type TimedStep } from './cost/observe';
 import { defaultRouting } from './cost/routing';
 import type { Limits } from './generation';
 import type { GpuOptions } from '../addon';
 import type { Tuning } from './tuning';
+
+/** Figures are averaged by their logarithms, so none may be 0. */
+const LEAST_DRAFT_RATE = 0.01;
 
 /** An installed model, as the cost model sees it. */
 export interface Subject {
@@ -45,6 +48,8 @@ export class Estimator {
       ...general,
       machine: own.correct(general.machine),
       routing: own.correct(general.routing),
+      draftRate:
+        this.tuning().drafts === false ? 0 : (own.valueOf('draftRate') ?? general.draftRate),
       calibrated: own.measured || general.calibrated,
     };
   }
@@ -66,6 +71,15 @@ export class Estimator {
     );
   }
 
+  /** `seconds` is how long the step took in which the drafter was judged. */
+  learnDraftRate(subject: Subject, limits: Limits, rate: number, seconds: number): void {
+    const value = Math.max(LEAST_DRAFT_RATE, rate);
+    this.calibrationOf(subject, limits).learn(
+      [{ figure: 'draftRate', value, weight: seconds }],
+      {},
+    );
+  }
+
   /** From the GPU's test and from the largest model that has run here, but not from this one. */
   private basisOf(
     shape: ModelShape,
@@ -82,6 +96,7 @@ export class Estimator {
       shape,
       machine: learnt?.correct(first) ?? first,
       routing: defaultRouting,
+      draftRate: PUBLISHED_DRAFT_RATE,
       drives,
       allowance: {
         budget: Math.min(this.budget(limits), room?.budgetLimit ?? Infinity),

@@ -9,6 +9,8 @@ import type { ModelInfo } from '../protocol/models';
 import { modelShape } from '../checkpoint/shape';
 import {
   native,
+  type Draft,
+  type DraftEntry,
   type DriveCounters,
   type DriveLocation,
   type EngineOptions,
@@ -71,7 +73,7 @@ export class LoadedModel {
   ) {
     const { layout } = opened;
     this.engine = new (native().Engine)(layout, options);
-    this.shape = modelShape(layout.architecture, this.engine.weightSizes);
+    this.shape = modelShape(layout.architecture, this.engine.weightSizes, layout.drafter);
     this.drives = layout.drives;
     this.trunk = options.roundTrunk ? '8-bit' : 'exact';
     this.threads = options.threads;
@@ -104,25 +106,34 @@ export class LoadedModel {
     for (const drive of this.drives.keys()) this.engine.capDrive(drive, caps[drive] ?? 0);
   }
 
-  async step(entries: StepEntry[], listener: StepListener): Promise<(Float32Array | null)[]> {
-    this.listener = listener;
-    try {
-      return await this.engine.step(entries, (done) => {
-        if (this.listener !== listener) return;
-        this.setAwaited(null);
-        listener.onLayer?.(done);
-      });
-    } finally {
-      this.reportDamage(this.engine.counters().drives);
+  step(entries: StepEntry[], listener: StepListener): Promise<(Float32Array | null)[]> {
+    const onLayer = (done: number): void => {
+      if (this.listener !== listener) return;
       this.setAwaited(null);
-      this.listener = null;
-    }
+      listener.onLayer?.(done);
+    };
+    return this.watch(listener, this.engine.step(entries, onLayer));
+  }
+
+  draft(entries: DraftEntry[], rows: number, listener: StepListener): Promise<Draft[]> {
+    return this.watch(listener, this.engine.draft(entries, rows));
   }
 
   async close(): Promise<void> {
     clearInterval(this.watcher);
     this.opened.close();
     await this.engine.close();
+  }
+
+  private async watch<Result>(listener: StepListener, work: Promise<Result>): Promise<Result> {
+    this.listener = listener;
+    try {
+      return await work;
+    } finally {
+      this.reportDamage(this.engine.counters().drives);
+      this.setAwaited(null);
+      this.listener = null;
+    }
   }
 
   private moveDrive(drive: number, folder: string | null): void {

@@ -5,8 +5,9 @@ import type { Trunk } from '../protocol/gpu';
 import type { ModelInfo } from '../protocol/models';
 import type { SystemService } from '../system/service';
 import type { TextService } from '../text/service';
-import { Drafter } from './drafts/drafter';
 import { Drafts } from './drafts/drafts';
+import { SmallModel } from './drafts/small-model';
+import { DraftSources } from './drafts/sources';
 import type { Subject } from './estimator';
 import type { Limits } from './generation';
 import { LoadedModel } from './loaded-model';
@@ -16,8 +17,8 @@ import { stateIdentities } from './states/keys';
 import { Runner, type Dependencies as RunnerDependencies } from './steps/runner';
 import type { Tuning } from './tuning';
 
-/** A drafter that took more of the spare memory would cost more reads than it saves. */
-const MAX_DRAFTER_SHARE = 1 / 4;
+/** A small model that took more of the spare memory would cost more reads than it saves. */
+const MAX_SMALL_MODEL_SHARE = 1 / 4;
 
 /** macOS compresses memory long before it reports pressure. Linux does not, and lets few wire any. */
 const WIRE_LIMIT = process.platform === 'darwin' ? Infinity : 0;
@@ -43,11 +44,11 @@ export class Loader {
     states.keepOnly(models.list().flatMap(({ revision }) => stateIdentities(revision)));
     const model = await this.open(name, limits, onRevoke);
     model.capDrives(tuning().driveCaps);
-    const drafter = await this.loadDrafter(model, limits, onRevoke).catch((error: unknown) => {
-      log(`Going on without the drafter: ${errorMessage(error)}`);
+    const small = await this.loadSmallModel(model, limits, onRevoke).catch((error: unknown) => {
+      log(`Going on without drafts from a small model: ${errorMessage(error)}`);
       return null;
     });
-    const drafts = new Drafts(drafter, () => tuning().drafts !== false, log);
+    const drafts = new Drafts(new DraftSources(model, small, log), tuning);
     return new Runner(model, drafts, this.dependencies);
   }
 
@@ -94,20 +95,21 @@ export class Loader {
     return model;
   }
 
-  private async loadDrafter(
+  private async loadSmallModel(
     target: LoadedModel,
     limits: Limits,
     onRevoke: () => Promise<void>,
-  ): Promise<Drafter | null> {
+  ): Promise<SmallModel | null> {
     const { system, text, estimator, tuning } = this.dependencies;
     const name = system.settings().drafter;
     if (name === null || name === target.info.name || tuning().drafts === false) return null;
+    if (target.shape.drafter) return null;
     const texts = await Promise.all([text.forModel(name), text.forModel(target.info.name)]);
-    const drafter = new Drafter(await this.open(name, limits, onRevoke), ...texts);
+    const small = new SmallModel(await this.open(name, limits, onRevoke), ...texts);
     const { allowance } = estimator.basis(target, limits, processBytes());
-    if (drafter.reservedBytes <= spareBytes(target.shape, allowance) * MAX_DRAFTER_SHARE)
-      return drafter;
-    await drafter.model.close();
+    if (small.reservedBytes <= spareBytes(target.shape, allowance) * MAX_SMALL_MODEL_SHARE)
+      return small;
+    await small.model.close();
     throw new Error(`${name} would take too much of the memory budget.`);
   }
 }

@@ -61,6 +61,7 @@ export class Run {
   private readonly startedAt = nowSeconds();
   private firstTokenAt: number | null = null;
   private lastTokenAt = 0;
+  private readonly decoding = { steps: 0, tokens: 0 };
   private resolve!: (generation: Generation) => void;
   private reject!: (error: unknown) => void;
 
@@ -141,6 +142,12 @@ export class Run {
   /** The engine has made that many more rows part of its sequence. */
   commitRows(rows: number): void {
     this.move({ computed: this.computed + rows });
+  }
+
+  /** A step after its prompt's has given it that many tokens. */
+  countStep(tokens: number): void {
+    this.decoding.steps++;
+    this.decoding.tokens += tokens;
   }
 
   planToShare(length: number | null): void {
@@ -252,12 +259,14 @@ export class Run {
   private stats(): GenerationStats {
     const now = nowSeconds();
     const generatedTokens = this.tokens.length - this.promptTokens;
+    const { steps, tokens } = this.decoding;
     const firstTokenAt = this.firstTokenAt ?? now;
     return {
       ...this.counts,
       bytesRead: Math.round(this.counts.bytesRead),
       promptTokens: this.promptTokens,
       generatedTokens,
+      ...(steps > 0 && { tokensPerStep: tokens / steps }),
       secondsToFirstToken: firstTokenAt - this.startedAt,
       tokensPerSecond:
         generatedTokens > 1 && this.lastTokenAt > firstTokenAt

@@ -135,6 +135,6 @@ function sumOf(values: Float64Array): number {
 }
 
 /** In [0, 1). Stored seeds must give the same text in every release, so this never changes. */
-function uniform(seed: number, position: number): number {
+export function uniform(seed: number, position: number): number {
   return createHash('sha256').update(`${seed}/${position}`).digest().readUIntBE(0, 6) / 2 ** 48;
 }

@@ -30,6 +30,7 @@ import { stateIdentity } from './states/keys';
 import type { Owner } from './states/owner';
 import { SavedStates } from './states/saved-states';
 import { takeSnapshot, type EngineSnapshot } from './snapshot';
+import { noTotals } from './totals';
 import { tuningFromEnvironment, type Tuning } from './tuning';
 
 export interface EngineService extends Service<typeof engineCalls> {
@@ -76,7 +77,7 @@ export function startEngine(
   const { log } = context;
   let switches = tuningFromEnvironment();
   const tuning = (): Tuning => switches;
-  const totals = { promptTokens: 0, generatedTokens: 0, steps: 0, stateBytesWritten: 0 };
+  const totals = noTotals();
   const states = new SavedStates(context, () => system.settings().savedStateBytes, totals);
   const calibrations = new Calibrations(context.database);
   const estimator = new Estimator(system, gpu, calibrations, tuning);
@@ -169,6 +170,7 @@ export function startEngine(
         scheduler,
         states,
         start,
+        project: () => project(job),
       });
       return (scheduler.background = background);
     },

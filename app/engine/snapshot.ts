@@ -31,5 +31,5 @@ export function takeSnapshot({ runs, runner, loads }: Scheduler, totals: Totals)
     counters: runner.model.engine.counters(),
     memory: runner.split,
   };
-  return { totals: { ...totals }, running, waiting, loaded: loaded ?? null };
+  return { totals: structuredClone(totals), running, waiting, loaded: loaded ?? null };
 }

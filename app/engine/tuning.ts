@@ -6,6 +6,8 @@ const tuning = z.strictObject({
   guessExperts: z.boolean().optional(),
   cachedReads: z.boolean().optional(),
   drafts: z.boolean().optional(),
+  /** Checks every block of the model's own drafter whole, whatever it costs, and no other draft. */
+  wholeBlocks: z.boolean().optional(),
   /** False has a card take the trunk anew on every step, as a Mac must. */
   keepTrunk: z.boolean().optional(),
   /** Wires weights as on a Mac, and stands in for the system's limit. */

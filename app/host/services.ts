@@ -38,7 +38,7 @@ export function startServices(context: HostContext): Service<AllCalls> {
       ...chat.handlers,
       ...batch.handlers,
       ...api.handlers,
-      ...benchHandlers({ system, models, engine }),
+      ...benchHandlers({ system, models, text, engine }),
     },
     async stop() {
       for (const service of [api, batch, chat, monitor, engine, gpu, text, drives, models, system])

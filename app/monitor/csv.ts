@@ -34,7 +34,8 @@ function toRow({ memory, spent, ...point }: Point): Row {
     'other s': spent.other,
   };
   for (const drive of point.drives) Object.assign(row, driveCells(drive));
-  return row;
+  // Last, so that scripts which count columns find the others where they were.
+  return { ...row, 'tokens per step': point.tokensPerStep };
 }
 
 /** A row to a point. A cell is empty where there is no figure, as for an absent drive's rate. */

@@ -23,7 +23,9 @@ export class History {
   /** Goes on at `time` from what an earlier process recorded. */
   constructor(time: number, earlier: Partial<SamplesByRange> = {}) {
     for (const range of Object.keys(RANGES) as Range[]) {
-      this.ranges[range] = continued(earlier[range] ?? [], range, time);
+      // An earlier release may have recorded fewer figures.
+      const samples = earlier[range]?.map((sample) => ({ ...emptySample(0), ...sample }));
+      this.ranges[range] = continued(samples ?? [], range, time);
     }
   }
 

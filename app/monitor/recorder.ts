@@ -70,6 +70,10 @@ export class Recorder {
       ...emptySample(start, time),
       ...(now && growth(now, before)),
       drives: sampleDrives(drives, now, before),
+      decoding: {
+        steps: snapshot.totals.runSteps - previous.totals.runSteps,
+        tokens: snapshot.totals.keptTokens - previous.totals.keptTokens,
+      },
     };
     this.snapshot = snapshot;
     this.history.add(this.latest);
@@ -81,11 +85,12 @@ export class Recorder {
     const samples = this.history.ranges[range];
     const timed = this.recent(({ spent }) => sum(Object.values(spent)) > 0);
     const { tokens } = this.recent((sample) => sample.tokens.seconds > 0);
+    const { decoding } = this.recent((sample) => sample.decoding.steps > 0);
     return {
       model: loaded?.model ?? null,
       memoryBudget: loaded?.memory.budget ?? null,
       limit: describeLimit(this.snapshot, timed),
-      now: toPoint({ ...this.recent(() => true), tokens }),
+      now: toPoint({ ...this.recent(() => true), tokens, decoding }),
       points: samples.map(toPoint),
       total: toPoint(mergeAll(samples)),
     };

@@ -28,6 +28,8 @@ export interface Sample {
   end: number;
   drives: DriveSample[];
   tokens: Tokens;
+  /** Steps after a prompt's, counted once for each request in them, and the tokens that they kept. */
+  decoding: { steps: number; tokens: number };
   experts: { hits: number; reads: number };
   spent: Record<TimeUse, number>;
   memory: Record<MemoryUse, number>;
@@ -47,6 +49,7 @@ export function emptySample(start: number, end = start): Sample {
     end,
     drives: [],
     tokens: { generated: 0, prompt: 0, seconds: 0 },
+    decoding: { steps: 0, tokens: 0 },
     experts: { hits: 0, reads: 0 },
     spent: { dense: 0, experts: 0, attention: 0, expertWait: 0, trunkWait: 0, other: 0 },
     memory: { trunk: 0, expertCache: 0, sequences: 0, work: 0 },
@@ -79,6 +82,7 @@ export function merge(earlier: Sample, later: Sample): Sample {
     end: later.end,
     drives: mergeDrives(earlier.drives, later.drives),
     tokens: addFields(earlier.tokens, later.tokens),
+    decoding: addFields(earlier.decoding, later.decoding),
     experts: addFields(earlier.experts, later.experts),
     spent: addFields(earlier.spent, later.spent),
     memory: later.memory,
@@ -102,7 +106,16 @@ function toDrivePoint({ work, ...drive }: DriveSample, seconds: number): DrivePo
   };
 }
 
-export function toPoint({ start, end, drives, tokens, experts, spent, memory }: Sample): Point {
+export function toPoint({
+  start,
+  end,
+  drives,
+  tokens,
+  decoding,
+  experts,
+  spent,
+  memory,
+}: Sample): Point {
   const seconds = (end - start) / 1000;
   return {
     time: end,
@@ -112,6 +125,7 @@ export function toPoint({ start, end, drives, tokens, experts, spent, memory }: 
     promptTokens: tokens.prompt,
     decodeRate: ratio(tokens.generated, tokens.seconds),
     promptRate: ratio(tokens.prompt, tokens.seconds),
+    tokensPerStep: ratio(decoding.tokens, decoding.steps),
     hitRate: ratio(experts.hits, experts.hits + experts.reads),
     memory,
     spent,

@@ -2,7 +2,6 @@ import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { migrate } from '../base/database';
 import { History, type SamplesByRange } from './history';
 
-/** A change to a sample's fields needs a step that empties this table. */
 const MIGRATIONS = [
   'CREATE TABLE monitor_history (id INTEGER PRIMARY KEY, model TEXT NOT NULL, ranges TEXT NOT NULL)',
 ];

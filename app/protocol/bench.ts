@@ -59,6 +59,13 @@ export interface BenchPhase {
   gpu: Record<(typeof GPU_FIGURES)[number], number>;
 }
 
+/** How the model's own drafter did on a few questions, with all its drafts checked. */
+export interface DraftAcceptance {
+  tokensPerStep: number;
+  /** By position in a block: the steps that checked so many drafts, and that accepted them all. */
+  positions: { checked: number; accepted: number }[];
+}
+
 /** Holds no path or name of the user's, so it can be shared as it is. */
 export interface BenchReport {
   machine: {
@@ -75,6 +82,8 @@ export interface BenchReport {
   model: { type: string; layers: number; experts: number; copies: number };
   settings: Omit<BenchRequest, 'model'>;
   phases: BenchPhase[];
+  /** If the model has a drafter. */
+  drafts?: DraftAcceptance;
   peakResidentBytes: number;
 }
 

@@ -28,6 +28,8 @@ export interface GenerationStats extends Numerics {
   generatedTokens: number;
   draftedTokens: number;
   acceptedDrafts: number;
+  /** Kept by each step after the prompt's; missing if there was none. */
+  tokensPerStep?: number;
   secondsToFirstToken: number;
   /** After the first token; 0 if there was no second. */
   tokensPerSecond: number;
@@ -71,6 +73,9 @@ export interface ChatProjection {
 export interface JobProjection {
   /** Requests that run at once. */
   width: number;
+  /** Drafts that each of them should add to a step, and the tokens that it should keep. */
+  depth: number;
+  tokensPerStep: number;
   seconds: number;
   secondsOneByOne: number;
   /** Requests done by the deadline; all of them if there is none. */
@@ -95,6 +100,24 @@ export interface StateUsage {
 }
 
 const amount = z.number().nonnegative();
+
+/** Of a model's own drafter. Its matrices count among the trunk's bytes. */
+const drafterShape = z.object({
+  blockSize: amount,
+  /** Multiply-adds for each row of a step, for each row of a block, and for drawing each draft. */
+  contextWeights: amount,
+  layerWeights: amount,
+  drawWeights: amount,
+  attentionWorkPerToken: amount,
+  bytesPerWeight: amount,
+  /** What a step leaves unread of them. */
+  idleBytes: amount,
+  windowPages: amount,
+  windowPageBytes: amount,
+  rowBytes: amount,
+  sequenceBytes: amount,
+});
+export type DrafterShape = z.infer<typeof drafterShape>;
 
 /** All that the planner and the cost model know of a model. `modelShape` makes one. */
 const modelShape = z.object({
@@ -124,6 +147,7 @@ const modelShape = z.object({
   logitBytes: amount,
   maxLoggedRows: amount,
   loggedRowBytes: amount,
+  drafter: drafterShape.optional(),
 });
 export type ModelShape = z.infer<typeof modelShape>;
 

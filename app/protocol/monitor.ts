@@ -36,6 +36,8 @@ export interface Point {
   /** Tokens a second; null until the step that was running has ended. */
   decodeRate: number | null;
   promptRate: number | null;
+  /** What a step kept for each request that was writing; null if none was. */
+  tokensPerStep: number | null;
   /** The part of the experts needed that were in the cache; null if none were needed. */
   hitRate: number | null;
   /** Bytes, at the end of the stretch. */

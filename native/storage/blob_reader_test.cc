@@ -3,6 +3,7 @@
 #include <future>
 
 #include "storage/read_sizes.h"
+#include "support/region.h"
 #include "testing/checks.h"
 #include "testing/memory_drives.h"
 #include "testing/random_weights.h"

@@ -101,6 +101,7 @@ function Figures({ turn }: { turn: Turn }): ReactElement {
   const details = [formatQuantity(tokens, 'token'), `seed ${seed}`];
   if (stats && tokens > 0) {
     if (stats.tokensPerSecond > 0) figures.push(formatTokenRate(stats.tokensPerSecond));
+    if (stats.tokensPerStep) figures.push(`${stats.tokensPerStep.toFixed(1)} a step`);
     figures.push(
       `first token in ${formatDuration(stats.secondsToFirstToken)}`,
       `${formatBytes(stats.bytesRead)} read`,

@@ -21,7 +21,7 @@ export function DeadlineWarning({
 
 export function ForecastFigures({ forecast }: { forecast: Forecast }): ReactElement {
   const { projection, finishAt, checkpointAt, readyByCheckpoint } = forecast;
-  const { seconds, secondsOneByOne, width } = projection;
+  const { seconds, secondsOneByOne, width, depth } = projection;
   return (
     <>
       {startsLater(forecast) && (
@@ -37,7 +37,7 @@ export function ForecastFigures({ forecast }: { forecast: Forecast }): ReactElem
         size="3"
         label={`Ready by ${formatMoment(checkpointAt)}`}
         value={formatCount(readyByCheckpoint)}
-        note={`${formatCount(width)} at a time`}
+        note={`${formatCount(width)} at a time${depth > 0 ? ', with drafts' : ''}`}
       />
     </>
   );

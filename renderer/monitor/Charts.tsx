@@ -15,6 +15,7 @@ import {
   decodeSeries,
   driveSeries,
   hitSeries,
+  keptSeries,
   memorySeries,
   promptSeries,
   sum,
@@ -70,6 +71,13 @@ export function Charts({ view, spanSeconds }: ChartsProps): ReactElement {
         note={`${formatQuantity(Math.round(total.generatedTokens), 'token')} written`}
       >
         <TimeChart {...range} series={[decodeSeries]} format={formatNumber} />
+      </ChartCard>
+      <ChartCard
+        title="Tokens per step"
+        figure={now.tokensPerStep === null ? '–' : now.tokensPerStep.toFixed(2)}
+        note="For each answer; above 1 when drafts are kept"
+      >
+        <TimeChart {...range} series={[keptSeries]} format={formatNumber} />
       </ChartCard>
       <ChartCard
         title="Prompt rate"

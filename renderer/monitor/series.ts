@@ -37,6 +37,12 @@ export const promptSeries: Series = {
   value: (point) => point.promptRate,
 };
 
+export const keptSeries: Series = {
+  label: 'Kept',
+  color: 'var(--orange-9)',
+  value: (point) => point.tokensPerStep,
+};
+
 export const hitSeries: Series = {
   label: 'Hits',
   color: 'var(--teal-9)',

@@ -112,6 +112,7 @@ function summary({ ids, finish, seed, stats }: Generated): string {
   const parts = [`${ids.length} tokens${finish === 'length' ? ' (the limit)' : ''}`];
   if (stats) {
     if (stats.tokensPerSecond > 0) parts.push(`${stats.tokensPerSecond.toFixed(2)} tokens/s`);
+    if (stats.tokensPerStep) parts.push(`${stats.tokensPerStep.toFixed(1)} a step`);
     parts.push(
       `first after ${prettyMs(stats.secondsToFirstToken * 1000)}`,
       `${prettyBytes(stats.bytesRead)} read`,

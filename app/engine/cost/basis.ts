@@ -15,10 +15,18 @@ export interface CostBasis {
   shape: ModelShape;
   machine: MachineFigures;
   routing: Routing;
+  /** How often one of the drafter's tokens is right, if those before it are. */
+  draftRate: number;
   drives: DriveSpeed[];
   allowance: Allowance;
   calibrated: boolean;
 }
+
+/**
+ * How often one of the drafter's tokens is assumed to be right, if those before it are. A block of
+ * eight then keeps 3.2 tokens a step, which is the published figure for questions.
+ */
+export const PUBLISHED_DRAFT_RATE = 0.7;
 
 /** A first guess, until steps have been timed: a recent core, and a bus that a few of them fill. */
 export function assumedMachine(threads: number): MachineFigures {
@@ -88,6 +96,7 @@ export function referenceMac(shape: ModelShape, device: Device = 'cpu'): CostBas
     shape,
     machine: M5_MAX[device],
     routing: defaultRouting,
+    draftRate: PUBLISHED_DRAFT_RATE,
     drives: Object.entries(speeds).map(([folder, bytesPerSecond]) => ({
       folder,
       bytesPerSecond,

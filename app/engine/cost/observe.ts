@@ -15,7 +15,7 @@ export interface TimedStep {
   after: Counters;
 }
 
-export type Figure = keyof MachineFigures | keyof Routing | `drive ${string}`;
+export type Figure = keyof MachineFigures | keyof Routing | 'draftRate' | `drive ${string}`;
 
 /** What a step says of one figure, and how many seconds of evidence that is. */
 export interface Observation {

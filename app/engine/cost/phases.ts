@@ -1,8 +1,9 @@
 import type { MemorySplit } from '../../protocol/engine';
-import { ONE_ROW, rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
-import { maxStepRows, roomForRows } from '../memory/plan';
+import { rowsThatFit, sequenceBytes, workBytes } from '../memory/footprint';
+import { maxStepRows, roomForRows, type Demand } from '../memory/plan';
 import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
+import { passSeconds } from './drafts';
 import { attendedTokens, planStep, type StepCost, type StepLoad } from './step';
 
 /** Requests of one length that run side by side. */
@@ -47,16 +48,27 @@ export function promptCost(basis: CostBasis, cohort: Cohort, start: Start = {}):
   return { seconds: first.seconds + (steps - 1) * later.seconds, bottleneck: later.bottleneck };
 }
 
-/** One step halfway through the cohort's answers. */
-export function decodeCost(basis: CostBasis, cohort: Cohort): StepCost & { split: MemorySplit } {
-  const { width, promptTokens, outputTokens } = cohort;
-  const demand = {
-    sequences: cohortBytes(basis, { ...cohort, outputTokens: outputTokens / 2 }),
-    work: width * workBytes(basis.shape, ONE_ROW),
+/** The memory of one step halfway through the cohort's answers, with `depth` drafts for each. */
+export function decodeDemand(basis: CostBasis, cohort: Cohort, depth: number): Demand {
+  const rows = { count: 1 + depth, withLogits: 1 + depth, fresh: false };
+  return {
+    sequences: cohortBytes(basis, { ...cohort, outputTokens: cohort.outputTokens / 2 }),
+    work: cohort.width * workBytes(basis.shape, rows),
   };
-  return planStep(basis, demand, {
-    rows: Array<number>(width).fill(1),
-    logitRows: width,
-    attendedTokens: width * (promptTokens + outputTokens / 2),
+}
+
+/** That step, and the drafter's pass before it. */
+export function decodeCost(
+  basis: CostBasis,
+  cohort: Cohort,
+  depth = 0,
+): StepCost & { split: MemorySplit } {
+  const { width, promptTokens, outputTokens } = cohort;
+  const context = promptTokens + outputTokens / 2;
+  const step = planStep(basis, decodeDemand(basis, cohort, depth), {
+    rows: Array<number>(width).fill(1 + depth),
+    logitRows: width * (1 + depth),
+    attendedTokens: width * (1 + depth) * context,
   });
+  return { ...step, seconds: step.seconds + passSeconds(basis, { width, depth, context }) };
 }

@@ -4,14 +4,18 @@ import { ONE_ROW, workBytes } from '../memory/footprint';
 import { budgetTooSmall, spareBytes } from '../memory/plan';
 import { clamp } from '../../base/numbers';
 import type { CostBasis } from './basis';
-import { cohortBytes, decodeCost, promptCost, type Cohort, type Start } from './phases';
+import { cohortBytes, promptCost, type Cohort, type Start } from './phases';
 import type { StepCost } from './step';
+import { bestPace, stragglerSeconds, writingSeconds, type Pace } from './writing';
 
 const MAX_WIDTH = 512;
 /** A job's sequences leave the rest of the memory to its prompts' rows and its read buffers. */
 const SEQUENCE_SHARE = 0.88;
 /** A narrower job gives its first results sooner, so it wins if it is this close to the best. */
 const CLOSE_ENOUGH = 1.02;
+
+/** A chat's speed is that of its first tokens, but enough of them for a block of drafts. */
+const CHAT_TOKENS = 16;
 
 export interface ChatPrompt extends Start {
   promptTokens: number;
@@ -23,18 +27,21 @@ export function projectChat(basis: CostBasis, chat: ChatPrompt): ChatProjection 
   const cohort = { width: 1, promptTokens, reusedTokens, outputTokens: 1 };
   checkFits(basis, cohort);
   const prompt = promptCost(basis, cohort, start);
-  const decode = decodeCost(basis, cohort);
+  const { step, tokensPerStep } = bestPace(basis, { ...cohort, outputTokens: CHAT_TOKENS });
   return {
-    tokensPerSecond: 1 / decode.seconds,
-    decodeBottleneck: decode.bottleneck,
+    tokensPerSecond: tokensPerStep / step.seconds,
+    decodeBottleneck: step.bottleneck,
     secondsToFirstToken: prompt.seconds,
     promptBottleneck: prompt.bottleneck,
-    memory: decode.split,
+    memory: step.split,
     calibrated: basis.calibrated,
   };
 }
 
-/** Chooses the width that finishes the most requests by the deadline, and then the job soonest. */
+/**
+ * Chooses the width that finishes the most requests by the deadline, and then the job soonest. Each
+ * width is judged with its best depth of drafts, whose rows need the memory that it leaves.
+ */
 export function projectJob(basis: CostBasis, workload: Workload): JobProjection {
   const single = cohortOf(workload, 1);
   checkFits(basis, single);
@@ -56,12 +63,11 @@ export function projectJob(basis: CostBasis, workload: Workload): JobProjection 
   return {
     ...chosen,
     secondsOneByOne: workload.requests * waveCost(basis, { ...single, reusedTokens: 0 }).seconds,
-    memory: decodeCost(basis, cohortOf(workload, chosen.width)).split,
     calibrated: basis.calibrated,
   };
 }
 
-type WidthPlan = Pick<JobProjection, 'width' | 'seconds' | 'finishedByDeadline' | 'bottleneck'>;
+type WidthPlan = Omit<JobProjection, 'secondsOneByOne' | 'calibrated'>;
 
 /** The shared prefix, then waves of `width` requests that start and end together. */
 function planWidth(basis: CostBasis, workload: Workload, width: number): WidthPlan {
@@ -70,20 +76,32 @@ function planWidth(basis: CostBasis, workload: Workload, width: number): WidthPl
   const opening = sharedTokens > 0 ? promptCost(basis, prefix).seconds : 0;
   const wave = waveCost(basis, cohortOf(workload, width));
   const rest = requests % width;
-  const lastWave = rest > 0 ? waveCost(basis, cohortOf(workload, rest)).seconds : 0;
+  const last = rest > 0 ? waveCost(basis, cohortOf(workload, rest)) : wave;
+  const stragglers = stragglerSeconds(basis, cohortOf(workload, rest || width), last.pace);
+  const ending = (rest > 0 ? last.seconds : 0) + stragglers;
   const fullWaves = Math.floor(requests / width);
-  const seconds = opening + fullWaves * wave.seconds + lastWave;
+  const seconds = opening + fullWaves * wave.seconds + ending;
   const wavesInTime = clamp(Math.floor((secondsToDeadline - opening) / wave.seconds), 0, fullWaves);
   const finishedByDeadline = seconds <= secondsToDeadline ? requests : wavesInTime * width;
-  return { width, seconds, finishedByDeadline, bottleneck: wave.bottleneck };
+  const { bottleneck, pace } = wave;
+  const { depth, tokensPerStep, step } = pace;
+  return {
+    width,
+    depth,
+    tokensPerStep,
+    seconds,
+    finishedByDeadline,
+    bottleneck,
+    memory: step.split,
+  };
 }
 
-function waveCost(basis: CostBasis, cohort: Cohort): StepCost {
+function waveCost(basis: CostBasis, cohort: Cohort): StepCost & { pace: Pace } {
   const prompts = promptCost(basis, cohort);
-  const step = decodeCost(basis, cohort);
-  const answers = Math.max(0, cohort.outputTokens - 1) * step.seconds;
-  const { bottleneck } = answers > prompts.seconds ? step : prompts;
-  return { seconds: prompts.seconds + answers, bottleneck };
+  const pace = bestPace(basis, cohort);
+  const answers = writingSeconds(basis, cohort, pace);
+  const { bottleneck } = answers > prompts.seconds ? pace.step : prompts;
+  return { seconds: prompts.seconds + answers, bottleneck, pace };
 }
 
 function cohortOf({ promptTokens, sharedTokens, outputTokens }: Workload, width: number): Cohort {

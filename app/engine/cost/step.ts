@@ -61,7 +61,9 @@ export function attendedTokens(before: number, rows: number): number {
 export function computeCost(basis: CostBasis, load: StepLoad, distinct: number): ComputeCost {
   const { shape, machine } = basis;
   const rows = sumBy(load.rows, (count) => count);
-  const denseWork = rows * shape.trunkWeights + load.logitRows * shape.headWeights;
+  const { drafter } = shape;
+  const rowWeights = shape.trunkWeights + (drafter?.contextWeights ?? 0);
+  const denseWork = rows * rowWeights + load.logitRows * shape.headWeights;
   const expertWork = rows * shape.moeLayers * shape.chosenExperts * shape.expertWeights;
   const attentionWork =
     load.attendedTokens * shape.attentionWorkPerToken +
@@ -71,7 +73,7 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
     );
   return {
     dense: {
-      fetch: shape.trunkBytes / machine.memoryBytesPerSecond,
+      fetch: (shape.trunkBytes - (drafter?.idleBytes ?? 0)) / machine.memoryBytesPerSecond,
       multiply: (2 * denseWork) / machine.flopsPerSecond,
     },
     experts: {

@@ -1,25 +1,52 @@
-/** A guess at a run's next tokens. */
-export interface Proposal {
-  tokens: number[];
-  /** The length of a lookup's match, or null if a model made the guess. */
-  matched: number | null;
-}
+import { EXPECTED_WORTH } from './lookup';
+import type { Block, Proposal } from './proposal';
 
 /** What is assumed before any evidence, for lookups that match up to so many tokens. */
 const LOOKUP_PRIORS = [
   { upTo: 2, rate: 0.25 },
   { upTo: 4, rate: 0.4 },
   { upTo: 9, rate: 0.6 },
-  { upTo: Infinity, rate: 0.8 },
+  { upTo: 16, rate: 0.85 },
+  { upTo: 32, rate: 0.94 },
+  { upTo: 64, rate: 0.98 },
+  { upTo: Infinity, rate: 0.993 },
 ];
-const MODEL_PRIOR = 0.7;
-/** How far one outcome moves a rate. */
-const PULL = 0.08;
+const SMALL_MODEL_PRIOR = 0.7;
+/** A prior weighs as much as the outcomes in which it expects this many misses. */
+const PRIOR_MISSES = 2;
+/** Outcomes fade over this many times the prior's weight. */
+const MEMORY = 6;
+/** The drafter's confidence is judged in this many bands, each from its last outcomes. */
+const BANDS = 8;
+const BLOCK_PRIOR_WEIGHT = 8;
+const BLOCK_MEMORY = 300;
+const MAX_BLOCK_RATE = 0.99;
+
+/** A ratio of two sums, in which old terms fade. */
+class Tally {
+  private hits = 0;
+  private trials = 0;
+
+  rate(prior: number, weight: number): number {
+    return (this.hits + weight * prior) / (this.trials + weight);
+  }
+
+  add(right: boolean, memory: number, trial = 1): void {
+    const kept = 1 - 1 / memory;
+    this.hits = this.hits * kept + Number(right);
+    this.trials = this.trials * kept + trial;
+  }
+}
+
+/** One kind of guessed token: how likely it is to be right, and how to tell what became of it. */
+interface Kind {
+  rate: number;
+  learn: (right: boolean) => void;
+}
 
 /** How often guesses have lately been right. It learns from those that were never run, too. */
 export class Acceptance {
-  private readonly lookups = LOOKUP_PRIORS.map((prior) => ({ ...prior }));
-  private readonly model = { rate: MODEL_PRIOR };
+  private readonly tallies = new Map<string, Tally>();
 
   /** For each token, the chance that it and all before it are right. */
   chances(proposal: Proposal): number[] {
@@ -27,18 +54,54 @@ export class Acceptance {
     return proposal.tokens.map((_, depth) => (chance *= this.kindOf(proposal, depth).rate));
   }
 
+  /** How often one of the drafter's tokens is right, if those before it are. */
+  draftRate(prior: number): number {
+    return this.tally('drafter').rate(prior, BLOCK_PRIOR_WEIGHT);
+  }
+
   /** `actual` is what really followed. */
   learn(proposal: Proposal, actual: readonly number[]): void {
     for (const [depth, token] of proposal.tokens.slice(0, actual.length).entries()) {
       const right = token === actual[depth];
-      const kind = this.kindOf(proposal, depth);
-      kind.rate += PULL * (Number(right) - kind.rate);
+      this.kindOf(proposal, depth).learn(right);
       if (!right) return;
     }
   }
 
-  private kindOf({ matched }: Proposal, depth: number): { rate: number } {
-    if (matched === null) return this.model;
-    return this.lookups.find(({ upTo }) => matched + depth <= upTo)!;
+  private kindOf(proposal: Proposal, depth: number): Kind {
+    if (proposal.source === 'drafter') return this.blockKind(proposal, depth);
+    if (proposal.source === 'small-model') return this.plainKind('small model', SMALL_MODEL_PRIOR);
+    const { matched, expected } = proposal;
+    const worth = (matched + depth) * (expected ? EXPECTED_WORTH : 1);
+    const prior = LOOKUP_PRIORS.find(({ upTo }) => worth <= upTo)!;
+    return this.plainKind(`lookup ${prior.upTo} ${expected}`, prior.rate);
+  }
+
+  private plainKind(name: string, prior: number): Kind {
+    const tally = this.tally(name);
+    const weight = PRIOR_MISSES / (1 - prior);
+    return { rate: tally.rate(prior, weight), learn: (right) => tally.add(right, MEMORY * weight) };
+  }
+
+  /** A band with few outcomes of its own goes by how far the drafter has overrated itself in all. */
+  private blockKind({ confidences, greedy }: Block, depth: number): Kind {
+    const confidence = confidences[depth]!;
+    const trust = this.tally(`trust ${greedy}`);
+    const band = this.tally(`band ${Math.floor(confidence * BANDS)} ${greedy}`);
+    const prior = Math.min(MAX_BLOCK_RATE, confidence * trust.rate(1, BLOCK_PRIOR_WEIGHT / 2));
+    return {
+      rate: band.rate(prior, BLOCK_PRIOR_WEIGHT),
+      learn: (right) => {
+        trust.add(right, BLOCK_MEMORY, confidence);
+        band.add(right, BLOCK_MEMORY);
+        this.tally('drafter').add(right, BLOCK_MEMORY);
+      },
+    };
+  }
+
+  private tally(name: string): Tally {
+    const tally = this.tallies.get(name) ?? new Tally();
+    this.tallies.set(name, tally);
+    return tally;
   }
 }

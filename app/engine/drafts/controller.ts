@@ -1,12 +1,16 @@
 import { clamp } from '../../base/numbers';
+import { DRAFT_MARGIN } from '../cost/drafts';
 
 /** The part of the decoding time that may be lost on drafts that fail. */
 const STAKE = 0.012;
 /** Time that drafts have saved makes up for at most this many steps' worth of later losses. */
 const MAX_CREDIT_STEPS = 3;
-/** The speed-up that drafts must promise, and how much more for each step's worth of losses. */
-const MARGIN = 1.08;
+/** How much more speed-up drafts must promise for each step's worth of losses. */
 const MARGIN_PER_LOST_STEP = 0.25;
+/** Each number of drafts that is forecast is at least this many times the last. */
+const COUNT_SPACING = 1.15;
+/** About how much equal steps differ in time. */
+const NOISE = 0.05;
 /** How far one step moves a ratio of measured to forecast time. */
 const PULL = 0.25;
 /**
@@ -21,6 +25,12 @@ export interface Forecast {
   /** For the decoding rows alone, and for the whole step without drafts. */
   decoding: number;
   plain: number;
+}
+
+/** Some drafts: the tokens that they should add, and the step's forecast with them. */
+export interface DraftOption {
+  gain: number;
+  seconds: number;
 }
 
 export interface DraftOutcome {
@@ -43,31 +53,54 @@ export class DraftController {
     step: Forecast,
     secondsWith: (count: number) => number,
   ): number {
-    const lostSteps = Math.max(0, -this.credit) / (this.stepRatio * step.decoding);
-    let best = { count: 0, speedUp: MARGIN + MARGIN_PER_LOST_STEP * lostSteps };
-    let tokens = step.decoders;
+    const options: (DraftOption & { count: number })[] = [];
+    let [gain, next] = [0, 1];
     for (const [index, chance] of chances.entries()) {
-      tokens += chance;
-      const extra = this.draftRatio * (secondsWith(index + 1) - step.plain);
-      const speedUp = (tokens / step.decoders) * (step.decoding / (step.decoding + extra));
-      if (speedUp > best.speedUp) best = { count: index + 1, speedUp };
+      gain += chance;
+      const count = index + 1;
+      if (count < next && count < chances.length) continue;
+      options.push({ count, gain, seconds: secondsWith(count) });
+      next = count * COUNT_SPACING;
     }
-    return best.count;
+    return options[this.best(options, step)]?.count ?? 0;
   }
 
-  /** After a step of decoding rows alone. */
+  /** The index of the option that decodes fastest, or -1 if none is worth the risk. */
+  best(options: readonly DraftOption[], step: Forecast): number {
+    const lostSteps = Math.max(0, -this.credit) / (this.stepRatio * step.decoding);
+    let best = { index: -1, speedUp: DRAFT_MARGIN + MARGIN_PER_LOST_STEP * lostSteps };
+    for (const [index, { gain, seconds }] of options.entries()) {
+      const extra = this.draftRatio * (seconds - step.plain);
+      const speedUp = (1 + gain / step.decoders) * (step.decoding / (step.decoding + extra));
+      if (speedUp > best.speedUp) best = { index, speedUp };
+    }
+    return best.index;
+  }
+
+  /** After each step with decoding rows. */
   learn(step: Forecast, seconds: number, drafted: DraftOutcome | null): void {
-    const plain = this.stepRatio * step.plain;
+    const [plain, decoding] = [this.stepRatio * step.plain, this.stepRatio * step.decoding];
     this.credit += STAKE * seconds;
-    if (drafted) {
-      const expectedExtra = this.stepRatio * (drafted.forecast - step.plain);
-      this.draftRatio = pulled(this.draftRatio, (seconds - plain) / expectedExtra);
+    if (step.decoding !== step.plain) {
+      // A prompt's rows hide what the drafts took, so their forecast has to stand.
+      const extra = drafted
+        ? this.stepRatio * this.draftRatio * (drafted.forecast - step.plain)
+        : 0;
+      this.credit += ((drafted?.accepted ?? 0) / step.decoders) * decoding - extra;
+    } else if (drafted) {
+      // Rows that were forecast to be free would otherwise make any noise look like their cost.
+      const noise = NOISE * plain;
+      const expectedExtra = Math.max(0, this.stepRatio * (drafted.forecast - step.plain));
+      this.draftRatio = pulled(
+        this.draftRatio,
+        (seconds - plain + noise) / (expectedExtra + noise),
+      );
       this.credit += (1 + drafted.accepted / step.decoders) * plain - seconds;
     } else {
       this.stepRatio = pulled(this.stepRatio, seconds / step.plain);
       this.draftRatio **= FADE;
     }
-    this.credit = Math.min(this.credit, MAX_CREDIT_STEPS * plain);
+    this.credit = Math.min(this.credit, MAX_CREDIT_STEPS * decoding);
   }
 }
 

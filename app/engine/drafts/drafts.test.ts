@@ -6,7 +6,6 @@ import { sample } from '../sampling';
 import { answer, request, startWithTiny } from '../testing/harness';
 import { Acceptance } from './acceptance';
 import { DraftController } from './controller';
-import { lookUp } from './lookup';
 
 /** At this temperature the draws ignore the model, so a prompt can quote its own answer. */
 const blind = { temperature: 1e12, topP: 1, seed: 5 };
@@ -61,11 +60,53 @@ test.each(['tiny', 'qwen3-moe'])(
   },
 );
 
-test('a lookup follows the longest match, then the latest', () => {
-  expect(lookUp([1, 2, 3, 7, 8, 2, 3, 9, 1, 2, 3], 2)).toEqual({ tokens: [7, 8], matched: 3 });
-  expect(lookUp([2, 3, 7, 2, 3, 9, 0, 2, 3], 1)).toEqual({ tokens: [9], matched: 2 });
-  expect(lookUp([1, 2, 1, 2], 5).tokens).toEqual([1, 2, 1, 2, 1]);
-  expect(lookUp([1, 2, 3, 2], 5).tokens).toEqual([]);
+test('a predicted block of 256 rows that fails at row 100 changes no bit, and is planned for', async () => {
+  const choose = vi.spyOn(DraftController.prototype, 'choose');
+  choose.mockImplementation((chances) => (chances.length === 255 ? 255 : 0));
+  const chances = vi.spyOn(Acceptance.prototype, 'chances');
+  chances.mockImplementation(({ tokens }) => tokens.map(() => 1));
+  onTestFinished(() => [choose, chances].forEach((spy) => spy.mockRestore()));
+  const { engine } = await startWithTiny();
+  const asked = request([1, 2, 3], { maxTokens: 260 });
+  const firstTokens = (count: number, onToken?: () => void) => {
+    let tokens = 0;
+    return () => (onToken?.(), ++tokens === count ? ('stop' as const) : undefined);
+  };
+  engine.tune({ drafts: false });
+  const plain = await answer(engine.generate, { ...asked, onToken: firstTokens(104) });
+  engine.tune({});
+  const prediction = [...plain.ids.slice(0, 100), ...Array(200).fill(plain.ids[100]! ^ 1)];
+  const loaded = [];
+  const onToken = firstTokens(104, () => loaded.push(engine.snapshot().loaded));
+  const drafted = await answer(engine.generate, { ...asked, prediction, onToken });
+
+  expect(drafted.output).toEqual(plain.output);
+  expect(drafted.stats).toMatchObject({ draftedTokens: 255, acceptedDrafts: 99 });
+  const { shape } = await engine.describe('tiny');
+  const { counters, memory } = loaded[50];
+  expect(counters.memory.work).toBeGreaterThan(256 * (shape.loggedRowBytes + shape.rowBytes));
+  expect(counters.memory.work + counters.memory.sequences).toBeLessThanOrEqual(
+    memory.work + memory.sequences,
+  );
+});
+
+test("a drafter's confidence counts for as much as it has earned", () => {
+  const block = (confidence: number) => ({
+    source: 'drafter',
+    tokens: [1],
+    confidences: [confidence],
+    greedy: true,
+  });
+  const [telling, hollow] = [new Acceptance(), new Acceptance()];
+  for (let step = 0; step < 100; step++) {
+    telling.learn(block(0.6), [Number(step % 10 > 0)]);
+    telling.learn(block(0.3), [Number(step % 10 === 0)]);
+    hollow.learn(block(0.6), [0]);
+  }
+  expect(telling.chances(block(0.6))[0]).toBeCloseTo(0.9, 1);
+  expect(telling.chances(block(0.3))[0]).toBeCloseTo(0.1, 1);
+  expect(hollow.chances(block(0.95))[0]).toBeLessThan(0.1);
+  expect(hollow.draftRate(0.7)).toBeLessThan(0.1);
 });
 
 describe('the controller', () => {
@@ -74,7 +115,7 @@ describe('the controller', () => {
   /** Decodes with guesses that are right at `rate`, and returns the speed against plain steps. */
   function speedUp(rate: number, forecastPerDraft: number, realPerDraft = forecastPerDraft) {
     const [acceptance, controller] = [new Acceptance(), new DraftController()];
-    const proposal = { tokens: Array(8).fill(1), matched: 12 };
+    const proposal = { source: 'small-model', tokens: Array(8).fill(1) };
     const isRight = (position: number) =>
       sample(
         Float32Array.of(1 - rate, rate).map(Math.log),

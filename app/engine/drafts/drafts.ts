@@ -1,34 +1,41 @@
-import { errorMessage } from '../../protocol/messages';
-import type { CostBasis } from '../cost/basis';
-import type { TimedStep } from '../cost/observe';
-import { ONE_ROW, workBytes } from '../memory/footprint';
-import { maxStepRows } from '../memory/plan';
 import { nowSeconds, sumBy } from '../../base/numbers';
+import type { CostBasis } from '../cost/basis';
+import { keptTokens, passSeconds } from '../cost/drafts';
+import type { TimedStep } from '../cost/observe';
+import { blockBytes } from '../memory/footprint';
+import { maxStepRows } from '../memory/plan';
 import type { Run } from '../run';
 import { rowCount, samples, type Entry } from '../steps/schedule';
-import { Acceptance, type Proposal } from './acceptance';
+import type { Tuning } from '../tuning';
+import { Acceptance } from './acceptance';
 import { DraftController, type Forecast } from './controller';
-import type { Drafter } from './drafter';
-import { lookUp } from './lookup';
+import { Lookup } from './lookup';
+import type { Proposal } from './proposal';
+import type { DraftSources } from './sources';
 
-const MAX_DRAFTS = 15;
-const MAX_MODEL_DRAFTS = 6;
+/** The most rows of one run in a step with drafts. */
+const MAX_ROWS = 256;
+const MAX_SMALL_MODEL_DRAFTS = 6;
 /** Less likely tokens are not worth a forecast. */
-const MIN_CHANCE = 0.15;
-/** A lookup this likely to be right spares the drafter its work. */
-const GOOD_LOOKUP = 0.6;
+const MIN_CHANCE = 0.03;
+/** A lookup that should gain this many tokens spares the small model its work, or the drafter. */
+const GOOD_LOOKUP = { smallModel: 1.5, drafter: 8 };
+/** The drafter goes deeper than pays on average, for the times it is sure, if that costs this little. */
+const CHEAP_DEPTH = 1.5;
 
 export interface DraftSetting {
   basis: CostBasis;
   threads: number;
-  /** Bytes that drafted rows may take. */
-  room: number;
   signal: AbortSignal;
+  /** Frees that many bytes for the drafter's pass, and resolves to false if it can't. */
+  makeRoom: (bytes: number) => Promise<boolean>;
+  /** The forecast for a step, or Infinity if its drafts leave it too little memory. */
   secondsOf: (entries: readonly Entry[]) => number;
 }
 
 interface Guess {
   proposal: Proposal;
+  chances: number[];
   /** Where in the run's tokens it starts. */
   position: number;
 }
@@ -37,118 +44,145 @@ interface Guess {
 export class Drafts {
   private readonly acceptance = new Acceptance();
   private readonly controller = new DraftController();
-  private guesses = new Map<Run, Guess>();
+  private readonly lookups = new WeakMap<Run, Lookup>();
+  /** Each decoding run's guesses, the most promising first. Only that one is checked. */
+  private guesses = new Map<Run, Guess[]>();
   private planned: { forecast: Forecast; seconds: number; entries: number } | null = null;
 
   constructor(
-    private drafter: Drafter | null,
-    private readonly enabled: () => boolean,
-    private readonly log: (line: string) => void,
+    readonly sources: DraftSources,
+    private readonly tuning: () => Tuning,
   ) {}
-
-  reservedBytes(): number {
-    return this.drafter?.reservedBytes ?? 0;
-  }
-
-  mappedBytes(): number {
-    return this.drafter?.model.mappedBytes() ?? 0;
-  }
 
   async extend(entries: Entry[], setting: DraftSetting): Promise<Entry[]> {
     this.guesses = new Map();
     this.planned = null;
-    const { maxLoggedRows } = setting.basis.shape;
-    const decoders = entries.filter(
-      (entry) => entry.rows < maxLoggedRows && !entry.run.inPrompt && samples(entry),
-    );
-    if (decoders.length === 0 || !this.enabled()) return entries;
-    for (const entry of decoders) {
-      const { run } = entry;
-      const proposed = await this.propose(entry, entries.length === 1, setting);
-      const proposal = { ...proposed, tokens: await run.allowedDrafts(proposed.tokens) };
-      this.guesses.set(run, { proposal, position: run.tokens.length });
-    }
-
-    const { basis, room, secondsOf } = setting;
-    const rowsLeft = maxStepRows(basis.allowance) - sumBy(entries, rowCount);
-    const most = Math.min(rowsLeft, Math.floor(room / workBytes(basis.shape, ONE_ROW)));
-    const candidates = this.candidates().slice(0, Math.max(0, most));
-    const withDrafts = (count: number): Entry[] => this.take(entries, candidates.slice(0, count));
+    const decoders = entries.filter((entry) => !entry.run.inPrompt && samples(entry));
+    if (decoders.length === 0 || this.tuning().drafts === false) return entries;
+    const { basis, secondsOf } = setting;
     const forecast = {
       decoders: decoders.length,
       decoding: secondsOf(decoders),
       plain: secondsOf(entries),
     };
+    const whole = this.tuning().wholeBlocks;
+    if (!whole) for (const entry of decoders) await this.add(entry, this.lookUp(entry));
+    if (basis.shape.drafter) await this.askDrafter(entries, decoders, forecast, setting);
+    else if (entries.length === 1) await this.askSmallModel(entries[0]!, setting);
+
+    const rowsLeft = Math.max(0, maxStepRows(basis.allowance) - sumBy(entries, rowCount));
+    const candidates = this.candidates(whole ? 0 : MIN_CHANCE).slice(0, rowsLeft);
+    const withDrafts = (count: number): Entry[] => this.take(entries, candidates.slice(0, count));
+    const secondsWith = (count: number): number => secondsOf(withDrafts(count));
     const chances = candidates.map(({ chance }) => chance);
-    const chosen = withDrafts(
-      this.controller.choose(chances, forecast, (count) => secondsOf(withDrafts(count))),
-    );
-    this.planned = { forecast, seconds: secondsOf(chosen), entries: entries.length };
-    return chosen;
+    const takesAll = whole && secondsWith(chances.length) < Infinity;
+    const count = takesAll
+      ? chances.length
+      : this.controller.choose(chances, forecast, secondsWith);
+    this.planned = { forecast, seconds: secondsWith(count), entries: entries.length };
+    return withDrafts(count);
   }
 
   /** After the entries' commit. */
   learn(entries: readonly Entry[], timing: TimedStep | null): void {
     let accepted = 0;
     for (const { run } of entries) {
-      const guess = this.guesses.get(run);
-      if (!guess) continue;
-      this.acceptance.learn(guess.proposal, run.tokens.slice(guess.position));
-      accepted += run.computed - guess.position;
+      const guesses = this.guesses.get(run) ?? [];
+      for (const { proposal, position } of guesses)
+        this.acceptance.learn(proposal, run.tokens.slice(position));
+      if (guesses[0]) accepted += run.computed - guesses[0].position;
     }
     const { planned } = this;
-    const allDecoded = planned?.entries === entries.length && this.guesses.size === entries.length;
-    if (!timing || !allDecoded) return;
+    if (!timing || planned?.entries !== entries.length) return;
     const drafted = entries.some(({ drafts }) => drafts.length > 0);
     const outcome = drafted ? { forecast: planned.seconds, accepted } : null;
     this.controller.learn(planned.forecast, timing.seconds, outcome);
   }
 
-  async close(): Promise<void> {
-    const { drafter } = this;
-    this.drafter = null;
-    await drafter?.model.close();
+  /** What the drafter's rate now seems to be, if the last step put it to the test. */
+  draftRate(prior: number): number | null {
+    const tested = [...this.guesses.values()]
+      .flat()
+      .some(({ proposal }) => proposal.source === 'drafter');
+    return tested ? this.acceptance.draftRate(prior) : null;
   }
 
-  private async propose(
-    { run, rows }: Entry,
-    alone: boolean,
-    setting: DraftSetting,
-  ): Promise<Proposal> {
-    const { shape, machine } = setting.basis;
-    const count = Math.min(
-      MAX_DRAFTS,
-      shape.maxLoggedRows - rows,
-      run.lastLength - run.tokens.length - 1,
-    );
-    const lookup = lookUp(run.tokens, count);
-    const { drafter, controller } = this;
-    if (!drafter || !alone || count === 0) return lookup;
-    const good = (this.acceptance.chances(lookup)[0] ?? 0) >= GOOD_LOOKUP;
-    if (good || controller.credit < 2 * drafter.stepSeconds(machine)) return lookup;
+  private lookUp(entry: Entry): Proposal {
+    const { run } = entry;
+    const { prediction, answerStart = run.promptTokens } = run.request;
+    const lookup = this.lookups.get(run) ?? new Lookup(run.tokens, prediction, answerStart);
+    this.lookups.set(run, lookup);
+    return lookup.propose(roomAfter(entry));
+  }
 
+  private async askDrafter(
+    entries: readonly Entry[],
+    decoders: readonly Entry[],
+    forecast: Forecast,
+    setting: DraftSetting,
+  ): Promise<void> {
+    const { basis, signal } = setting;
+    const { blockSize } = basis.shape.drafter!;
+    const wanting = decoders.filter(
+      (entry) => entry.rows <= blockSize && this.wantsMore(entry, GOOD_LOOKUP.drafter),
+    );
+    if (wanting.length === 0) return;
+    const context = sumBy(wanting, ({ run }) => run.computed) / wanting.length;
+    const secondsAt = (depth: number): number =>
+      passSeconds(basis, { width: wanting.length, depth, context });
+    const depths = Array.from({ length: blockSize }, (_, index) => index + 1);
+    const rate = this.acceptance.draftRate(basis.draftRate);
+    const options = depths.map((depth) => ({
+      gain: wanting.length * (keptTokens(rate, depth).mean - 1),
+      seconds: secondsAt(depth) + setting.secondsOf(withBlanks(entries, wanting, depth)),
+    }));
+    const whole = this.tuning().wholeBlocks;
+    const paying = whole ? blockSize : this.controller.best(options, forecast) + 1;
+    const affordable = CHEAP_DEPTH * secondsAt(paying + 1);
+    const depth = depths.findLast((each) => secondsAt(each) <= affordable)!;
+    // When drafts don't pay, what is staked on them goes to see whether they would by now.
+    if (paying === 0 && this.controller.credit < secondsAt(depth)) return;
+    if (!(await setting.makeRoom(wanting.length * blockBytes(basis.shape.drafter!)))) return;
+    const proposals = await this.charged(() => this.sources.fromDrafter(wanting, depth, signal));
+    for (const [index, proposal] of proposals.entries()) await this.add(wanting[index]!, proposal);
+  }
+
+  private async askSmallModel(entry: Entry, setting: DraftSetting): Promise<void> {
+    const { sources, controller } = this;
+    const needed = 2 * (sources.smallModel?.stepSeconds(setting.basis.machine) ?? Infinity);
+    if (controller.credit < needed || !this.wantsMore(entry, GOOD_LOOKUP.smallModel)) return;
+    const count = Math.min(roomAfter(entry), MAX_SMALL_MODEL_DRAFTS);
+    const proposal = await this.charged(() => sources.fromSmallModel(entry.run, count, setting));
+    await this.add(entry, proposal);
+  }
+
+  private wantsMore(entry: Entry, enough: number): boolean {
+    return roomAfter(entry) > 0 && gainOf(this.guesses.get(entry.run)?.[0]) < enough;
+  }
+
+  private async charged<Result>(work: () => Promise<Result>): Promise<Result> {
     const startedAt = nowSeconds();
-    try {
-      await drafter.model.setThreads(setting.threads);
-      const most = Math.min(count, MAX_MODEL_DRAFTS);
-      const tokens = await drafter.propose(run.tokens, most, setting.signal);
-      return tokens.length > 0 ? { tokens, matched: null } : lookup;
-    } catch (error) {
-      this.log(`Going on without the drafter: ${errorMessage(error)}`);
-      await this.close();
-      return lookup;
-    } finally {
-      controller.credit -= nowSeconds() - startedAt;
-    }
+    const result = await work();
+    this.controller.credit -= nowSeconds() - startedAt;
+    return result;
+  }
+
+  private async add(entry: Entry, proposed: Proposal): Promise<void> {
+    const { run } = entry;
+    const tokens = await run.allowedDrafts(proposed.tokens.slice(0, roomAfter(entry)));
+    const proposal = { ...proposed, tokens };
+    const chances = this.acceptance.chances(proposal);
+    const guesses = this.guesses.get(run) ?? [];
+    guesses.push({ proposal, chances, position: run.tokens.length });
+    guesses.sort((a, b) => gainOf(b) - gainOf(a));
+    this.guesses.set(run, guesses);
   }
 
   /** Every guessed token, likeliest first. A run's own come in their order. */
-  private candidates(): { run: Run; chance: number }[] {
+  private candidates(least: number): { run: Run; chance: number }[] {
     return [...this.guesses]
-      .flatMap(([run, { proposal }]) =>
-        this.acceptance.chances(proposal).map((chance) => ({ run, chance })),
-      )
-      .filter(({ chance }) => chance >= MIN_CHANCE)
+      .flatMap(([run, [best]]) => best!.chances.map((chance) => ({ run, chance })))
+      .filter(({ chance }) => chance >= least)
       .sort((a, b) => b.chance - a.chance);
   }
 
@@ -156,8 +190,23 @@ export class Drafts {
     const counts = new Map<Run, number>();
     for (const { run } of candidates) counts.set(run, (counts.get(run) ?? 0) + 1);
     return entries.map((entry) => {
-      const guessed = this.guesses.get(entry.run)?.proposal.tokens ?? [];
+      const guessed = this.guesses.get(entry.run)?.[0]!.proposal.tokens ?? [];
       return { ...entry, drafts: guessed.slice(0, counts.get(entry.run) ?? 0) };
     });
   }
+}
+
+/** How many drafts could follow an entry. */
+function roomAfter({ run, rows }: Entry): number {
+  return Math.max(0, Math.min(MAX_ROWS - rows, run.lastLength - run.tokens.length - 1));
+}
+
+function gainOf(guess: Guess | undefined): number {
+  return sumBy(guess?.chances ?? [], Number);
+}
+
+/** For a forecast, before the drafts are known. */
+function withBlanks(entries: readonly Entry[], chosen: readonly Entry[], depth: number): Entry[] {
+  const [drafts, drafting] = [Array<number>(depth).fill(0), new Set(chosen)];
+  return entries.map((entry) => (drafting.has(entry) ? { ...entry, drafts } : entry));
 }

@@ -1,10 +1,12 @@
-import type { ModelShape } from '../../protocol/engine';
+import type { DrafterShape, ModelShape } from '../../protocol/engine';
 import { clamp } from '../../base/numbers';
 
 /** `sharedTokens` lead the sequence and are paid for by the prefix it was forked from. */
 export function sequenceBytes(shape: ModelShape, tokens: number, sharedTokens = 0): number {
   const pages = Math.ceil(tokens / shape.pageTokens) - Math.floor(sharedTokens / shape.pageTokens);
-  return shape.stateBytes + pages * shape.pageBytes;
+  const { windowPages = 0, windowPageBytes = 0 } = shape.drafter ?? {};
+  const window = Math.min(pages, windowPages) * windowPageBytes;
+  return shape.stateBytes + pages * shape.pageBytes + window;
 }
 
 /** One sequence's part in a step. */
@@ -13,14 +15,22 @@ export interface Rows {
   withLogits: number;
   /** It has no state of its own yet, so the copy that many rows work on becomes that state. */
   fresh: boolean;
+  /** They end in drafts, so any leading part of them may be kept. */
+  drafted?: boolean;
 }
 
 export const ONE_ROW: Rows = { count: 1, withLogits: 1, fresh: false };
 
-export function workBytes(shape: ModelShape, { count, withLogits, fresh }: Rows): number {
-  const copy = fresh ? 0 : shape.stateBytes;
-  const undo = count <= shape.maxLoggedRows ? count * shape.loggedRowBytes : copy;
-  return count * shape.rowBytes + withLogits * logitRowBytes(shape) + undo;
+export function workBytes(shape: ModelShape, { count, withLogits, fresh, drafted }: Rows): number {
+  const many = count > shape.maxLoggedRows;
+  const copy = many && !fresh ? shape.stateBytes : 0;
+  const log = many && !drafted ? 0 : count * shape.loggedRowBytes;
+  return count * shape.rowBytes + withLogits * logitRowBytes(shape) + copy + log;
+}
+
+/** What the drafter's pass takes for one sequence. Its block may start a page of the window. */
+export function blockBytes(drafter: DrafterShape): number {
+  return drafter.blockSize * drafter.rowBytes + drafter.sequenceBytes + drafter.windowPageBytes;
 }
 
 /** The most rows, up to `wanted`, that fit in `room`; 0 if none do. */

@@ -2,12 +2,13 @@ import type { GpuService } from '../../gpu/service';
 import type { ModelsService } from '../../models/service';
 import type { MemorySplit } from '../../protocol/engine';
 import type { CostBasis } from '../cost/basis';
+import type { TimedStep } from '../cost/observe';
 import { planStep, type StepCost } from '../cost/step';
 import type { Drafts } from '../drafts/drafts';
 import type { Estimator, Subject } from '../estimator';
 import type { LoadedModel } from '../loaded-model';
 import { ONE_ROW, sequenceBytes, workBytes } from '../memory/footprint';
-import { planMemory, roomForRows, type MemoryPlan } from '../memory/plan';
+import { planMemory, roomForRows, type Demand, type MemoryPlan } from '../memory/plan';
 import type { Pressure } from '../memory/pressure';
 import { ProcessSize } from '../memory/process-size';
 import { sumBy } from '../../base/numbers';
@@ -52,8 +53,8 @@ export class Runner {
 
   /** What the process takes apart from this model. */
   baseBytes(): number {
-    const mapped = this.model.mappedBytes() + this.drafts.mappedBytes();
-    return this.size.measure(mapped, this.drafts.reservedBytes());
+    const mapped = this.model.mappedBytes() + this.drafts.sources.mappedBytes();
+    return this.size.measure(mapped, this.drafts.sources.reservedBytes());
   }
 
   async advance(round: Round): Promise<void> {
@@ -80,7 +81,7 @@ export class Runner {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.drafts.close(), this.model.close()]);
+    await Promise.all([this.drafts.sources.close(), this.model.close()]);
   }
 
   private async admitAndStep(round: Round): Promise<void> {
@@ -100,12 +101,20 @@ export class Runner {
     const plain = schedule(basis, runs, room);
     const planOf = (entries: readonly Entry[]): MemoryPlan & StepCost =>
       planStep(basis, demandOf(model.shape, entries, held), loadOf(entries));
+    // Admission has set one row's memory aside for each run.
+    const workLimit = Math.max(
+      room + runs.length * workBytes(model.shape, ONE_ROW),
+      demandOf(model.shape, plain, held).work,
+    );
+    const fits = (entries: readonly Entry[]): boolean =>
+      demandOf(model.shape, entries, held).work <= workLimit;
     const entries = await drafts.extend(plain, {
       basis,
       threads: estimator.threads(round.limits),
-      room: room - demandOf(model.shape, plain, held).work,
+      makeRoom: (work) =>
+        this.makeRoomForPass(basis, { ...demandOf(model.shape, plain, held), work }, workLimit),
       signal: round.signal,
-      secondsOf: (entries) => planOf(entries).seconds,
+      secondsOf: (entries) => (fits(entries) ? planOf(entries).seconds : Infinity),
     });
     const { weights, split } = planOf(entries);
     await model.setWeights(weights);
@@ -135,6 +144,20 @@ export class Runner {
     return this.model.setWeights(planMemory(shape, allowance, { sequences, work }).weights);
   }
 
+  /** The drafter runs before its step has divided the memory. Resolves to whether it fits. */
+  private async makeRoomForPass(
+    { shape, allowance }: CostBasis,
+    demand: Demand,
+    workLimit: number,
+  ): Promise<boolean> {
+    if (demand.work > workLimit) return false;
+    const { split } = this;
+    const work = Math.max(demand.work, (split?.work ?? 0) - shape.workBytes);
+    if (!split || shape.workBytes + work > split.work)
+      await this.model.setWeights(planMemory(shape, allowance, { ...demand, work }).weights);
+    return true;
+  }
+
   private async attempt(setting: StepSetting, all: readonly Entry[], round: Round): Promise<void> {
     const entries = all.filter(({ run }) => run.status !== 'ended');
     if (entries.length === 0 || round.signal.aborted) return;
@@ -148,10 +171,17 @@ export class Runner {
     }
     await step.commit();
     this.step = null;
-    if (timing)
-      this.dependencies.estimator.learn(this.subject(), round.limits, setting.basis, timing);
     this.drafts.learn(entries, timing);
+    if (timing) this.calibrate(setting.basis, round, timing);
     for (const { run } of entries) await this.sequences.keepMarks(run);
+  }
+
+  private calibrate(basis: CostBasis, { limits }: Round, timing: TimedStep): void {
+    const { estimator } = this.dependencies;
+    const subject = this.subject();
+    estimator.learn(subject, limits, basis, timing);
+    const rate = this.drafts.draftRate(basis.draftRate);
+    if (rate !== null) estimator.learnDraftRate(subject, limits, rate, timing.seconds);
   }
 
   /**

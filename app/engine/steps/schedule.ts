@@ -81,7 +81,7 @@ export function demandOf(shape: ModelShape, entries: readonly Entry[], heldBytes
 
 function entryWork(shape: ModelShape, entry: Entry): number {
   const rows = { count: rowCount(entry), withLogits: logitRows(entry), fresh: isFresh(entry.run) };
-  return workBytes(shape, rows);
+  return workBytes(shape, { ...rows, drafted: entry.drafts.length > 0 });
 }
 
 function isFresh(run: Run): boolean {

@@ -5,10 +5,10 @@ import type { LoadedModel } from '../loaded-model';
 import type { Counters, StepEntry, WeightBudget } from '../../addon';
 import { nowSeconds, sumBy } from '../../base/numbers';
 import type { Run } from '../run';
-import type { Totals } from '../totals';
+import { countDecoding, type Totals } from '../totals';
 import { StepProgress } from './progress';
 import { record } from './record';
-import { loadOf, logitRows, rowCount, type Entry } from './schedule';
+import { loadOf, logitRows, rowCount, samples, type Entry } from './schedule';
 
 export interface StepSetting {
   model: LoadedModel;
@@ -70,9 +70,20 @@ export class Step {
       const { run } = entry;
       const logits = this.logits[index];
       const length = run.tokens.length;
+      const decodes = !run.inPrompt && samples(entry);
       const dropped = !logits || run.status === 'ended' || this.stopped.has(run);
       accepted.push(dropped ? 0 : await record(entry, logits, model.shape.vocabulary));
-      totals.generatedTokens += run.tokens.length - length;
+      const written = run.tokens.length - length;
+      totals.generatedTokens += written;
+      if (dropped || !decodes) continue;
+      // A stop token is a step's work too, although it is not kept.
+      run.countStep(Math.max(1, written));
+      countDecoding(
+        totals,
+        Math.max(1, written),
+        entry.drafts.length,
+        accepted[index]! - entry.rows,
+      );
     }
     await model.engine.commit(accepted);
     for (const [index, { run }] of this.entries.entries()) run.commitRows(accepted[index]!);
@@ -91,6 +102,7 @@ function toNative(entry: Entry): StepEntry {
     sequence,
     tokens: Int32Array.from([...tokens.slice(computed, computed + entry.rows), ...entry.drafts]),
     logitRows: logitRows(entry),
+    drafted: entry.drafts.length > 0,
   };
 }
 

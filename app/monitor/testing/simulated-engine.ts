@@ -1,3 +1,4 @@
+import { noTotals } from '../../engine/totals';
 import type { Counters } from '../../addon';
 import type { EngineSnapshot } from '../../engine/snapshot';
 import { Recorder } from '../recorder';
@@ -29,7 +30,7 @@ export class SimulatedEngine {
   time = START;
   running = 1;
   streamedTrunk = 0;
-  totals = { promptTokens: 0, generatedTokens: 0, steps: 0, stateBytesWritten: 0 };
+  totals = noTotals();
   counters: Counters;
   readonly drives;
   readonly recorder: Recorder;

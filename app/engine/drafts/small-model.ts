@@ -5,7 +5,7 @@ import { sequenceBytes, workBytes } from '../memory/footprint';
 import { commonLength } from '../../base/numbers';
 import { chancesOf, likeliest } from '../sampling';
 
-/** The drafter sees the last 256 to 512 of the large model's tokens. */
+/** It sees the last 256 to 512 of the large model's tokens. */
 const WINDOW_TOKENS = 512;
 /** The most of its own tokens that this text may take: its vocabulary may cut the text finer. */
 const MAX_TOKENS = 2 * WINDOW_TOKENS;
@@ -16,7 +16,7 @@ const UNSETTLED_TOKENS = 4;
 const MIN_CONFIDENCE = 0.5;
 
 /** A small model, wholly in memory, that guesses a large one's next tokens through their text. */
-export class Drafter {
+export class SmallModel {
   readonly reservedBytes: number;
   private readonly expertBytes: number;
   private settled: { sequence: number; tokens: number[] } | null = null;
@@ -105,7 +105,7 @@ export class Drafter {
   private async feed(sequence: number, tokens: number[], logitRows: number): Promise<Float32Array> {
     const { engine, info } = this.model;
     const entry = { sequence, tokens: Int32Array.from(tokens), logitRows };
-    // An answer never waits for a drive that only its drafter needs.
+    // An answer never waits for a drive that only the small model needs.
     const onWaiting = (folder: string | null): void => void (folder && engine.stop(sequence));
     const [logits] = await this.model.step([entry], { onWaiting });
     if (!logits) throw new Error(`A drive of ${info.name} is missing.`);
