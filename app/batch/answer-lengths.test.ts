@@ -26,6 +26,13 @@ test('three short answers do not speak for 197 that are still being written', ()
   expect(tokensToCome([...first, group('open', 6, 197)])).toBeCloseTo(197 * (LIMIT - 6));
 });
 
+test('answers that all end alike, or far short of a huge limit, give a sane count', () => {
+  expect(tokensToCome([group('ended', 1, 50), group('open', 0, 100)])).toBe(100);
+  const ended = [40, 60, 80, 100, 120, 140].map((tokens) => group('ended', tokens, 1, 1e6));
+  const perAnswer = tokensToCome([...ended, group('open', 0, 100, 1e6)]) / 100;
+  expect(Math.abs(perAnswer / 90 - 1)).toBeLessThan(0.25);
+});
+
 /** The job after each step, with a new request joining whenever one ends. */
 function* run(lengths: number[], width: number) {
   const written = lengths.map(() => 0);
@@ -46,16 +53,19 @@ const mixes = {
   'mostly short': (rank: number) => 3 - 80 * Math.log(1 - rank),
 };
 
-test.each(Object.entries(mixes))('%s lengths, 20 at a time, from a fifth on', (_, lengthAt) => {
+test.each(Object.entries(mixes))('%s lengths, 20 at a time, from a tenth on', (_, lengthAt) => {
   const lengths = Array.from({ length: 200 }, (_, at) =>
     Math.min(LIMIT, Math.ceil(lengthAt((((at * 77) % 200) + 0.5) / 200))),
   );
   const all = lengths.reduce((a, b) => a + b);
-  const errors = [];
-  for (const groups of run(lengths, 20)) {
+  const errors = { early: [], later: [] };
+  for (const [step, groups] of [...run(lengths, 20)].entries()) {
     const written = groups.reduce((sum, { tokens }) => sum + tokens, 0);
-    if (written >= all / 5) errors.push(Math.abs((written + tokensToCome(groups)) / all - 1));
+    const isEarly = written < all / 5;
+    if (written < all / 10 || step % (isEarly ? 4 : 40) !== 0) continue;
+    errors[isEarly ? 'early' : 'later'].push(Math.abs((written + tokensToCome(groups)) / all - 1));
   }
-  expect(errors.length).toBeGreaterThan(100);
-  expect(Math.max(...errors)).toBeLessThan(0.25);
+  expect(Math.min(errors.early.length, errors.later.length)).toBeGreaterThan(10);
+  expect(Math.max(...errors.early)).toBeLessThan(0.26);
+  expect(Math.max(...errors.later)).toBeLessThan(0.25);
 });

@@ -1,4 +1,5 @@
 import { sumBy } from '../base/numbers';
+import { fitLengthCurve } from './length-curve';
 
 /** Requests that are alike in how far they have come. */
 export interface LengthGroup {
@@ -11,17 +12,20 @@ export interface LengthGroup {
 }
 
 /** Fewer ended answers say too little of the longer ones, which are taken to reach their limits. */
-const FEWEST_TO_EXTRAPOLATE = 10;
+const FEWEST_TO_EXTRAPOLATE = 5;
+/** Past the length that fewer answers have reached, a fitted curve is steadier than they are. */
+const FEWEST_TO_FOLLOW = 5;
 const LONGEST_TRACKED = 2 ** 17;
 
 /**
  * For each length so far seen, the share of answers that are longer. Short answers end first, so
  * those that are still being written count too (the Kaplan-Meier estimate).
  */
-function seenShares(groups: LengthGroup[]): number[] {
+function seenShares(groups: LengthGroup[], fewest: number): number[] {
   const shares = [1];
   let reaching = sumBy(groups, ({ count }) => count);
   for (const { tokens, fate, count } of groups) {
+    if (reaching < fewest) break;
     while (shares.length <= tokens) shares.push(shares.at(-1)!);
     if (fate === 'ended') shares[tokens]! *= 1 - count / reaching;
     reaching -= count;
@@ -29,15 +33,12 @@ function seenShares(groups: LengthGroup[]): number[] {
   return shares;
 }
 
-/** Continues the shares along the Weibull curve that goes through an early one and the last. */
-function extrapolate(shares: number[], ended: number): (length: number) => number {
+function extrapolate(shares: number[], groups: LengthGroup[]): (length: number) => number {
   const last = shares.length - 1;
-  const beyond = shares[last]!;
-  if (beyond === 0 || ended < FEWEST_TO_EXTRAPOLATE) return () => beyond;
-  const early = shares.findIndex((share) => 1 - share >= (1 - beyond) / 4);
-  if (early === last) return () => beyond;
-  const slope = Math.log(Math.log(beyond) / Math.log(shares[early]!)) / Math.log(last / early);
-  return (length) => beyond ** ((length / last) ** slope);
+  const curve = fitLengthCurve(
+    groups.map((group) => ({ ...group, ended: group.fate === 'ended' })),
+  );
+  return (length) => (shares[last]! * curve(length)) / curve(last);
 }
 
 /** The tokens that the open requests are expected to write from now on. */
@@ -45,8 +46,12 @@ export function tokensToCome(groups: LengthGroup[]): number {
   const open = groups.filter(({ fate }) => fate === 'open');
   const ended = sumBy(groups, ({ fate, count }) => (fate === 'ended' ? count : 0));
   const rank = ({ tokens, fate }: LengthGroup): number => 2 * tokens + Number(fate !== 'ended');
-  const shares = seenShares(groups.toSorted((a, b) => rank(a) - rank(b)));
-  const further = extrapolate(shares, ended);
+  const fits = ended >= FEWEST_TO_EXTRAPOLATE;
+  const shares = seenShares(
+    groups.toSorted((a, b) => rank(a) - rank(b)),
+    fits ? FEWEST_TO_FOLLOW : 0,
+  );
+  const further = fits ? extrapolate(shares, groups) : (): number => shares.at(-1)!;
   const share = (length: number): number => shares[length] ?? further(length);
 
   const longest = open.reduce((most, { limit }) => Math.max(most, limit), 0);
