@@ -288,10 +288,11 @@ export interface ThroughputPoint {
 export const exportFormats = ['jsonl', 'csv', 'xlsx', 'markdown', 'sarif', 'cluster'] as const;
 export type ExportFormat = (typeof exportFormats)[number];
 
-export function formatOfPath(path: string): ExportFormat {
+/** Only an audit has a SARIF form. Any other job writes JSONL under that name too. */
+export function formatOfPath(path: string, isAudit = false): ExportFormat {
   if (/\.csv$/i.test(path)) return 'csv';
   if (/\.xlsx$/i.test(path)) return 'xlsx';
-  if (/\.sarif$/i.test(path)) return 'sarif';
+  if (isAudit && /\.sarif$/i.test(path)) return 'sarif';
   return /\.(md|markdown)$/i.test(path) ? 'markdown' : 'jsonl';
 }
 

@@ -146,12 +146,17 @@ test('findings are new, remaining or gone, stay dismissed, and are deleted with 
   await expect.poll(() => tracesOf(home, ['Quokka', 'run(y)'])).toEqual([]);
 });
 
-test('only an audit is written as SARIF', async () => {
+test('any other job writes JSONL to a .sarif file, as version 0.1 did', async () => {
   const { client } = await startWithTiny();
-  const spec = {
+  const path = fileWith('a.sarif', '');
+  const { id: job } = await client.call('batch.create', {
     model: 'tiny',
     source: { kind: 'lines', path: fileWith('a.txt', 'Hi') },
-    output: '/a.sarif',
-  };
-  await expect(client.call('batch.preview', spec)).rejects.toThrow('Only a code audit');
+    settings: { maxTokens: 1 },
+    output: path,
+  });
+  await client.call('batch.follow', { job });
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toMatchObject({ response: { status_code: 200 } });
+  const asked = client.call('batch.export', { job, path, format: 'sarif' });
+  await expect(asked).rejects.toThrow('Only a code audit');
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { severities, type AuditScope } from '../../protocol/audit';
-import { formatOfPath, type JobSpec, type Source } from '../../protocol/batch';
+import { type JobSpec, type Source } from '../../protocol/batch';
 import { changedSince, currentCommit } from '../inputs/git';
 import type { SourceOf } from '../inputs/input';
 import type { JobRequest } from '../storage/requests';
@@ -19,18 +19,13 @@ export const auditAnswer = z.strictObject({
   ),
 });
 
-export const SARIF_REFUSAL = 'Only a code audit (--preset findings) can be written as SARIF.';
-
 const isAudit = (source: Source): source is SourceOf<'folder'> =>
   source.kind === 'folder' && source.findings === true;
 
 /** An audit reads source and answers with findings, whatever else its spec says. */
 export function withAuditForm(spec: JobSpec): JobSpec {
-  const { source, settings, output } = spec;
-  if (!isAudit(source)) {
-    if (output && formatOfPath(output) === 'sarif') throw new Error(SARIF_REFUSAL);
-    return spec;
-  }
+  const { source, settings } = spec;
+  if (!isAudit(source)) return spec;
   const schema = { ...z.toJSONSchema(auditAnswer, { target: 'draft-7' }) };
   delete schema.$schema;
   return {

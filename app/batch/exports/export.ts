@@ -6,7 +6,6 @@ import { listedLines, type Exported, type ExportFormat } from '../../protocol/ba
 import { markdownReport } from '../audit/markdown';
 import { auditReport } from '../audit/report';
 import { sarifLog } from '../audit/sarif';
-import { SARIF_REFUSAL } from '../audit/spec';
 import type { StoredJob } from '../storage/jobs';
 import type { StoredRequest } from '../storage/requests';
 import type { BatchStore } from '../storage/store';
@@ -96,7 +95,8 @@ async function render(store: BatchStore, job: StoredJob, target: ExportTarget): 
     const content = Buffer.from(write(job, await auditReport(store, job), skipped));
     return { content, requests: job.succeeded + job.failed, leftOut: 0 };
   }
-  if (format === 'sarif') throw new Error(SARIF_REFUSAL);
+  if (format === 'sarif')
+    throw new Error('Only a code audit (--preset findings) can be written as SARIF.');
   const requests = store.requests.all(job);
   return format === 'xlsx'
     ? asWorkbook(requests, tableOf(job, skipped))

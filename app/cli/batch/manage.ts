@@ -38,8 +38,9 @@ function start(verb: 'resume' | 'retry', job: string, options: RetryOptions = {}
 }
 
 function exportTo(job: string, path: string, options: ExportOptions): Promise<void> {
-  const { format = formatOfPath(path), clusterModel } = options;
   return withSession(async ({ client }) => {
+    const summary = (await client.call('batch.list')).find(({ id }) => id === job);
+    const { format = formatOfPath(path, summary?.isAudit), clusterModel } = options;
     const target = { job, path, format, clusterModel, keepsCopy: true };
     const exported = await client.call('batch.export', target);
     if (exported.leftOut > 0) printNote(describeLeftOut(exported));
@@ -88,7 +89,10 @@ export function addJobsCommands(program: Command): void {
     .action((job: string, options: RetryOptions) => start('retry', job, options));
 
   const format = new Option('--format <format>', 'cluster: the unfinished requests, for vLLM');
-  onJob('export', "write a job's results: JSONL, or by the file's name .csv, .xlsx, .md or .sarif")
+  onJob(
+    'export',
+    "write a job's results: JSONL, or by the file's name .csv, .xlsx, .md or an audit's .sarif",
+  )
     .argument('<file>', 'the file to write', parsePath)
     .addOption(format.choices(exportFormats))
     .option('--cluster-model <name>', 'the model as the cluster names it')

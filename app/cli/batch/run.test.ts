@@ -100,7 +100,10 @@ test('the same command computes nothing twice, and a changed input is a new job'
   writeFileSync(input, 'Name;Town\nEd;Hull\n');
   await run();
   expect(rows()).toMatchObject([{ Name: 'Ed' }]);
-  expect((await runCli(['jobs'], { home })).stdout).toMatch(/done\t1 of 1 .*\n.*done\t4 of 4 /);
+  const listed = (await runCli(['jobs'], { home })).stdout;
+  expect(listed).toMatch(/done\t1 of 1 .*\n.*done\t4 of 4 /);
+  await runCli(['jobs', 'rename', listed.split('\t')[0], 'Towns'], { home });
+  expect((await runCli(['jobs'], { home })).stdout).toMatch(/^.*Towns.*\n.*in\.csv/);
 });
 
 test('Ctrl-C pauses the job, also when the app has it', async () => {

@@ -36,7 +36,7 @@ export function addBatchCommands(program: Command): void {
     .requiredOption('--model <name>', 'an installed model')
     .requiredOption(
       '--out <file>',
-      'the results: JSONL, or by its name .csv, .xlsx, .md or .sarif',
+      "the results: JSONL, or by its name .csv, .xlsx, .md or an audit's .sarif",
       parsePath,
     )
     .option('--memory <size>', 'memory budget, such as 8GB', parseSize)
