@@ -136,6 +136,16 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   });
   await messageBox(page).dispatchEvent('drop', { dataTransfer });
   await button(page, 'Remove main.py').waitFor();
+  const buffer = Buffer.from([0xcc, 0xe8, 0xf0]);
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'old.txt', mimeType: 'text/plain', buffer });
+  await page.getByRole('combobox', { name: 'Text encoding' }).click();
+  await page.getByRole('option', { name: 'Cyrillic' }).click();
+  await expect(page.getByLabel('Sample')).toHaveValue('Мир');
+  await screenshots(page, 'encoding');
+  await button(page, 'Attach').click();
+  await button(page, 'Remove old.txt').click();
   await app.closeWindow();
   page = await app.reopenWindow();
   await expect(page.getByRole('combobox', { name: 'Reasoning effort' })).toHaveText('No reasoning');

@@ -66,6 +66,16 @@ test('a job from a folder goes on after a restart, and exports its results', asy
   await expect(page.getByRole('group', { name: 'Expected finish' })).toBeVisible();
   expect((await app.desktop()).keepsAwake).toBe(true);
   await screenshots(page, 'running');
+  await page.setViewportSize({ width: 860, height: 560 });
+  await button(page, 'New job').click();
+  await app.answerPicker(join(scratch, 'project'));
+  await button(page, 'Choose folder…').click();
+  await page.getByLabel('Token limit in all').fill('200');
+  await page.getByRole('checkbox', { name: 'by a set time' }).check();
+  await page.getByLabel('Deadline').fill(new Date(Date.now() + 120_000).toTimeString().slice(0, 5));
+  await expect(page.getByRole('group', { name: 'Expected start' })).toBeVisible();
+  await page.getByText('The deadline will be missed').scrollIntoViewIfNeeded();
+  await screenshots(page, 'queued');
   await app.kill();
 
   page = await app.launch();
@@ -187,6 +197,9 @@ test('labels and fields, in the smallest window', async ({ app, scratch }) => {
   await screenshots(page, 'labels');
 
   await button(page, 'New job').click();
+  await expect(preview).toContainText('2 reused');
+  await page.getByRole('checkbox', { name: 'Reuse earlier answers' }).uncheck();
+  await expect(preview).not.toContainText('reused');
   await page.getByRole('radio', { name: 'Fields' }).click();
   for (const [index, [name, type]] of [
     ['bought', 'Date'],

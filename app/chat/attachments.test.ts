@@ -18,8 +18,17 @@ test.each(['utf8', 'utf16le'] as const)('text in %s loses its mark', async (enco
   expect(attachment.text).toBe('café');
 });
 
+test.each(['a.csv', 'a.html'])(
+  '%s in an older encoding is read once that is chosen',
+  async (name) => {
+    const bytes = Buffer.from('caf\xE9 \x805', 'latin1');
+    expect(await readFileToAttach(name, bytes)).toBeNull();
+    const { attachment } = await readFileToAttach(name, bytes, { encoding: 'windows-1252' });
+    expect(attachment.text).toBe('café €5');
+  },
+);
+
 test.each([
-  ['latin.txt', Buffer.from('café', 'latin1'), 'not UTF-8 text. Save it as UTF-8.'],
   ['program', Buffer.from('a\0b'), "program can't be attached: binary."],
   ['scan.pdf', pdfFile(['']), "scan.pdf can't be attached: no text"],
   ['big.log', Buffer.alloc(2_000_001, 'a'), 'big.log has over 2,000,000 characters'],

@@ -1,21 +1,21 @@
 import { documentText, Unreadable } from '../documents/document';
 import { formatOf } from '../documents/formats';
 import { ENCODING_ADVICE } from '../documents/plain-text';
-import { readDocument } from '../documents/read';
+import { readDocument, type ReadOptions } from '../documents/read';
 import { CHAT_LIMITS, type ReadFile } from '../protocol/chat';
 
-/** A file as a message holds it. Each error and note names the file. */
+/** A file as a message holds it, or null if its encoding has to be chosen. Errors and notes name it. */
 export async function readFileToAttach(
   name: string,
   bytes: Buffer,
-  signal?: AbortSignal,
-): Promise<ReadFile> {
-  const document = await readDocument(name, bytes, { signal }).catch((cause: unknown) => {
+  options: ReadOptions = {},
+): Promise<ReadFile | null> {
+  const document = await readDocument(name, bytes, options).catch((cause: unknown) => {
     if (!(cause instanceof Unreadable)) throw cause;
-    // Only a job offers a choice of encoding.
-    const reason = cause.message.replace(ENCODING_ADVICE, 'Save it as UTF-8');
-    throw new Error(`${name} can't be attached: ${reason}.`, { cause });
+    if (cause.message.includes(ENCODING_ADVICE)) return null;
+    throw new Error(`${name} can't be attached: ${cause.message}.`, { cause });
   });
+  if (!document) return null;
   const text = documentText(document);
   if (text.length > CHAT_LIMITS.attachmentBytes) {
     const limit = CHAT_LIMITS.attachmentBytes.toLocaleString('en');

@@ -101,8 +101,8 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
 
   return {
     handlers: {
-      'chat.readFile': ({ name, base64 }, { signal }) =>
-        readFileToAttach(name, Buffer.from(base64, 'base64'), signal),
+      'chat.readFile': ({ name, base64, encoding }, { signal }) =>
+        readFileToAttach(name, Buffer.from(base64, 'base64'), { encoding, signal }),
       'chat.search': ({ query }) => search(tables, threads, query),
       'chat.open': ({ conversation, turn }) => {
         if (turn !== undefined) threads.choose(conversation, turn);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { encodingLabel } from './batch';
 import { call } from './contract';
 import type { GenerationStats, GenerationStatus } from './engine';
 import { device, type Numerics } from './gpu';
@@ -172,10 +173,14 @@ const exportFormat = z.enum(['markdown', 'json']);
 export type ExportFormat = z.infer<typeof exportFormat>;
 
 export const chatCalls = {
-  /** Stores nothing. */
+  /** Stores nothing. Null for text that is neither Unicode nor in `encoding`. */
   'chat.readFile': call(
-    z.object({ name: attachment.shape.name, base64: z.string() }),
-  ).returns<ReadFile>(),
+    z.object({
+      name: attachment.shape.name,
+      base64: z.string(),
+      encoding: encodingLabel.optional(),
+    }),
+  ).returns<ReadFile | null>(),
   /** A blank query lists every conversation, the most recently used first. */
   'chat.search': call(z.object({ query: z.string().max(CHAT_LIMITS.queryLength) })).returns<
     SearchHit[]

@@ -2,17 +2,18 @@ import { Select, Text } from '@radix-ui/themes';
 import { SlidersHorizontal } from 'lucide-react';
 import { useState, type ReactElement, type ReactNode } from 'react';
 import { useDropzone } from 'react-dropzone';
-import type { ChatSettings, Draft } from '../../app/protocol/chat';
+import type { ChatSettings, Draft, ReadFile } from '../../app/protocol/chat';
 import { MonitorStrip } from '../monitor/MonitorStrip';
 import { useModels } from '../shared/models';
 import { Page } from '../shared/Page';
 import { attempt, showError, showToast, whileToasting } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
 import { Action } from './Action';
-import { ATTACHMENT_RULE, readAttachments } from './attachments';
+import { ATTACHMENT_RULE, readAttachments, type EncodedFile } from './attachments';
 import { Composer } from './Composer';
 import { addToDraft, useDraft, type ChatId } from './drafts';
 import { EffortSelect } from './EffortSelect';
+import { EncodingDialog } from './EncodingDialog';
 import { SettingsDialog } from './SettingsDialog';
 
 interface ChatPaneProps {
@@ -45,11 +46,17 @@ export function ChatPane({
   );
   const attached = useDraft(chat).attachments.length;
 
-  async function attach(files: File[]): Promise<void> {
-    const { read, problems } = await whileToasting('Reading…', readAttachments(files, attached));
+  const [undecoded, setUndecoded] = useState<EncodedFile[]>([]);
+
+  function add(read: ReadFile[]): void {
     addToDraft(chat, { attachments: read.map(({ attachment }) => attachment) });
     for (const note of read.flatMap(({ notes }) => notes)) showToast(note);
-    for (const problem of problems) showError(problem);
+  }
+  async function attach(files: File[]): Promise<void> {
+    const readings = await whileToasting('Reading…', readAttachments(files, attached));
+    add(readings.read);
+    setUndecoded((earlier) => [...earlier, ...readings.undecoded]);
+    for (const problem of readings.problems) showError(problem);
   }
   const drop = useDropzone({
     noClick: true,
@@ -87,6 +94,14 @@ export function ChatPane({
           </Text>
           <Text color="gray">{ATTACHMENT_RULE}</Text>
         </div>
+      )}
+      {undecoded[0] && (
+        <EncodingDialog
+          key={undecoded.length}
+          file={undecoded[0]}
+          onAttach={(read) => add([read])}
+          onClose={() => setUndecoded(undecoded.slice(1))}
+        />
       )}
       {configuring && (
         <SettingsDialog

@@ -42,16 +42,16 @@ export function Results({ job }: { job: JobSummary }): ReactElement {
 
   return (
     <>
-      <Flex gap="3" px="5" py="3" flexShrink="0">
+      <Flex gap="3" px="5" py="3" flexShrink="0" wrap="wrap">
         <TextField.Root
           ref={searchBox}
           type="search"
           aria-label="Search results"
-          placeholder="Search prompts and answers"
+          placeholder="Search"
           maxLength={1000}
           value={text}
           onChange={({ target }) => setText(target.value)}
-          style={{ flex: 1 }}
+          style={{ flex: '1 1 120px' }}
         >
           <TextField.Slot>
             <Search size={14} />
