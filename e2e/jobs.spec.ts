@@ -66,16 +66,6 @@ test('a job from a folder goes on after a restart, and exports its results', asy
   await expect(page.getByRole('group', { name: 'Expected finish' })).toBeVisible();
   expect((await app.desktop()).keepsAwake).toBe(true);
   await screenshots(page, 'running');
-  await page.setViewportSize({ width: 860, height: 560 });
-  await button(page, 'New job').click();
-  await app.answerPicker(join(scratch, 'project'));
-  await button(page, 'Choose folder…').click();
-  await page.getByLabel('Token limit in all').fill('200');
-  await page.getByRole('checkbox', { name: 'by a set time' }).check();
-  await page.getByLabel('Deadline').fill(new Date(Date.now() + 120_000).toTimeString().slice(0, 5));
-  await expect(page.getByRole('group', { name: 'Expected start' })).toBeVisible();
-  await page.getByText('The deadline will be missed').scrollIntoViewIfNeeded();
-  await screenshots(page, 'queued');
   await app.kill();
 
   page = await app.launch();
@@ -191,6 +181,19 @@ test('labels and fields, in the smallest window', async ({ app, scratch }) => {
   await page.getByLabel('Labels, one to a line').fill('happy\n\nnot happy\n');
   await expect(preview).toContainText('at most 2 out');
   await screenshots(page, 'new-labels');
+
+  const options = ['by a set time', 'in set hours'].map((name) =>
+    page.getByRole('checkbox', { name }),
+  );
+  for (const option of options) await option.check();
+  for (const [label, hours] of Object.entries({ Deadline: 2, From: 4, To: 6 })) {
+    const clock = new Date(Date.now() + hours * 3_600_000).toTimeString().slice(0, 5);
+    await page.getByLabel(label, { exact: true }).fill(clock);
+  }
+  await expect(preview.getByRole('group', { name: 'Expected start' })).toBeVisible();
+  await preview.getByText('will be missed, with 2 requests').scrollIntoViewIfNeeded();
+  await screenshots(page, 'late');
+  for (const option of options) await option.uncheck();
   await button(page, 'Start job').click();
   await expect(status(page)).toContainText('2 of 2 answered', { timeout: 60_000 });
   await expect(rows(page).first()).toContainText(/Answered(not )?happy\d+\.\d%/);
