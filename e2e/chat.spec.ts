@@ -157,7 +157,7 @@ test('attaches files, shows costs, and keeps each version of an answer', async (
   await messageBox(page).fill('Summarise');
   await messageBox(page).press('Enter');
   await expect(await finished(page)).toContainText(
-    /tiny · CPU · [\d.,]+ tokens\/s · first token in .+ · .+B read/,
+    /tiny · CPU · [\d.,]+ tokens\/s · [\d.]+ a step · first token in .+ · .+B read/,
   );
   const prompt = page.getByRole('article', { name: 'Your message' });
   await expect(prompt).toContainText('main.py');
