@@ -1,7 +1,7 @@
 // Projects Kimi K3 on the reference Mac from the planner's cost model. Nothing is timed.
 import { test } from '@playwright/test';
 import { projectChat, projectJob } from '../../app/engine/cost/projections';
-import { kimiOnReferenceMac } from '../../app/engine/testing/kimi';
+import { kimiOnReferenceMac, releasedDrafter } from '../../app/engine/testing/kimi';
 
 const NIGHT_SECONDS = 8 * 3600;
 const JOBS = {
@@ -14,21 +14,24 @@ const JOBS = {
 
 const hours = (seconds: number) => (seconds / 3600).toFixed(1);
 
-for (const device of ['cpu', 'gpu'] as const) {
-  const basis = kimiOnReferenceMac(undefined, device);
+for (const [device, drafter] of [['cpu'], ['gpu'], ['cpu', releasedDrafter], ['gpu', releasedDrafter]] as const) {
+  const basis = kimiOnReferenceMac(undefined, device, drafter);
+  const setup = `on the ${device}${drafter ? ', with the drafter' : ''}`;
 
-  test(`a chat on the ${device}`, () => {
+  test(`a chat ${setup}`, () => {
     console.log(basis.machine, basis.routing, basis.allowance);
     console.log(projectChat(basis, { promptTokens: 512 }));
   });
 
-  test(`jobs on the ${device}`, () => {
+  test(`jobs ${setup}`, () => {
     const rows = Object.entries(JOBS).map(([job, workload]) => {
-      const { width, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
+      const { width, depth, tokensPerStep, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
       const night = projectJob(basis, { ...workload, secondsToDeadline: NIGHT_SECONDS });
       return {
         job,
         width,
+        depth,
+        'tokens a step': tokensPerStep.toFixed(2),
         hours: hours(seconds),
         'hours one by one': hours(secondsOneByOne),
         'in 8 hours': `${night.finishedByDeadline} at width ${night.width}`,

@@ -16,10 +16,11 @@ const SMALL_MODEL_PRIOR = 0.7;
 const PRIOR_MISSES = 2;
 /** Outcomes fade over this many times the prior's weight. */
 const MEMORY = 6;
-/** The drafter's confidence is judged in this many bands, each from its last outcomes. */
+/** The drafter's confidence is judged in this many bands. The memories count outcomes. */
 const BANDS = 8;
 const BLOCK_PRIOR_WEIGHT = 8;
-const BLOCK_MEMORY = 300;
+const BAND_MEMORY = 1000;
+const FORM_MEMORY = 40;
 const MAX_BLOCK_RATE = 0.99;
 
 /** A ratio of two sums, in which old terms fade. */
@@ -55,8 +56,9 @@ export class Acceptance {
   }
 
   /** How often one of the drafter's tokens is right, if those before it are. */
-  draftRate(prior: number): number {
-    return this.tally('drafter').rate(prior, BLOCK_PRIOR_WEIGHT);
+  draftRate(prior: number): { lately: number; usually: number } {
+    const usually = this.tally('drafter at length').rate(prior, BLOCK_PRIOR_WEIGHT);
+    return { lately: this.tally('drafter').rate(usually, 2), usually };
   }
 
   /** `actual` is what really followed. */
@@ -83,18 +85,22 @@ export class Acceptance {
     return { rate: tally.rate(prior, weight), learn: (right) => tally.add(right, MEMORY * weight) };
   }
 
-  /** A band with few outcomes of its own goes by how far the drafter has overrated itself in all. */
+  /**
+   * Each band of confidence learns slowly what it is worth. How the drafter has done against that
+   * just lately corrects them all, so that a change of text shows within a step or two.
+   */
   private blockKind({ confidences, greedy }: Block, depth: number): Kind {
     const confidence = confidences[depth]!;
-    const trust = this.tally(`trust ${greedy}`);
     const band = this.tally(`band ${Math.floor(confidence * BANDS)} ${greedy}`);
-    const prior = Math.min(MAX_BLOCK_RATE, confidence * trust.rate(1, BLOCK_PRIOR_WEIGHT / 2));
+    const usual = band.rate(confidence, BLOCK_PRIOR_WEIGHT);
+    const form = this.tally('form');
     return {
-      rate: band.rate(prior, BLOCK_PRIOR_WEIGHT),
+      rate: Math.min(MAX_BLOCK_RATE, usual * form.rate(1, 1)),
       learn: (right) => {
-        trust.add(right, BLOCK_MEMORY, confidence);
-        band.add(right, BLOCK_MEMORY);
-        this.tally('drafter').add(right, BLOCK_MEMORY);
+        band.add(right, BAND_MEMORY);
+        form.add(right, FORM_MEMORY, usual);
+        this.tally('drafter').add(right, FORM_MEMORY);
+        this.tally('drafter at length').add(right, BAND_MEMORY);
       },
     };
   }

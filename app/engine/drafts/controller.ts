@@ -3,6 +3,9 @@ import { DRAFT_MARGIN } from '../cost/drafts';
 
 /** The part of the decoding time that may be lost on drafts that fail. */
 const STAKE = 0.012;
+/** A model that is right less often than this gets only this part of the time, to prove otherwise. */
+const HOPELESS_RATE = 0.25;
+const HOPELESS_STAKE = 0.004;
 /** Time that drafts have saved makes up for at most this many steps' worth of later losses. */
 const MAX_CREDIT_STEPS = 3;
 /** How much more speed-up drafts must promise for each step's worth of losses. */
@@ -42,10 +45,22 @@ export interface DraftOutcome {
 /** Decides how many drafts a step takes, from what such steps have really cost. */
 export class DraftController {
   /** Seconds that drafting may lose before it has to hold back. */
-  credit = 0;
+  private credit = 0;
+  private secondsSinceCharge = 0;
   /** Measured over forecast time: of plain steps, and beyond that, of the rows that drafts add. */
   private stepRatio = 1;
   private draftRatio = 1;
+
+  /** Whether to spend that long on asking a model for drafts that may not pay. */
+  affords(seconds: number, rate = 1): boolean {
+    return seconds <= (rate < HOPELESS_RATE ? HOPELESS_STAKE * this.secondsSinceCharge : this.credit);
+  }
+
+  /** A model took that long to propose drafts. */
+  charge(seconds: number): void {
+    this.credit -= seconds;
+    this.secondsSinceCharge = 0;
+  }
 
   /** `chances` descend; `secondsWith` forecasts the step with that many of the drafts. */
   choose(
@@ -81,6 +96,7 @@ export class DraftController {
   learn(step: Forecast, seconds: number, drafted: DraftOutcome | null): void {
     const [plain, decoding] = [this.stepRatio * step.plain, this.stepRatio * step.decoding];
     this.credit += STAKE * seconds;
+    this.secondsSinceCharge += seconds;
     if (step.decoding !== step.plain) {
       // A prompt's rows hide what the drafts took, so their forecast has to stand.
       const extra = drafted

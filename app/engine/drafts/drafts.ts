@@ -104,7 +104,7 @@ export class Drafts {
     const tested = [...this.guesses.values()]
       .flat()
       .some(({ proposal }) => proposal.source === 'drafter');
-    return tested ? this.acceptance.draftRate(prior) : null;
+    return tested ? this.acceptance.draftRate(prior).usually : null;
   }
 
   private lookUp(entry: Entry): Proposal {
@@ -131,7 +131,7 @@ export class Drafts {
     const secondsAt = (depth: number): number =>
       passSeconds(basis, { width: wanting.length, depth, context });
     const depths = Array.from({ length: blockSize }, (_, index) => index + 1);
-    const rate = this.acceptance.draftRate(basis.draftRate);
+    const rate = this.acceptance.draftRate(basis.draftRate).lately;
     const options = depths.map((depth) => ({
       gain: wanting.length * (keptTokens(rate, depth).mean - 1),
       seconds: secondsAt(depth) + setting.secondsOf(withBlanks(entries, wanting, depth)),
@@ -140,8 +140,7 @@ export class Drafts {
     const paying = whole ? blockSize : this.controller.best(options, forecast) + 1;
     const affordable = CHEAP_DEPTH * secondsAt(paying + 1);
     const depth = depths.findLast((each) => secondsAt(each) <= affordable)!;
-    // When drafts don't pay, what is staked on them goes to see whether they would by now.
-    if (paying === 0 && this.controller.credit < secondsAt(depth)) return;
+    if (paying === 0 && !this.controller.affords(secondsAt(depth), rate)) return;
     if (!(await setting.makeRoom(wanting.length * blockBytes(basis.shape.drafter!)))) return;
     const proposals = await this.charged(() => this.sources.fromDrafter(wanting, depth, signal));
     for (const [index, proposal] of proposals.entries()) await this.add(wanting[index]!, proposal);
@@ -150,7 +149,7 @@ export class Drafts {
   private async askSmallModel(entry: Entry, setting: DraftSetting): Promise<void> {
     const { sources, controller } = this;
     const needed = 2 * (sources.smallModel?.stepSeconds(setting.basis.machine) ?? Infinity);
-    if (controller.credit < needed || !this.wantsMore(entry, GOOD_LOOKUP.smallModel)) return;
+    if (!controller.affords(needed) || !this.wantsMore(entry, GOOD_LOOKUP.smallModel)) return;
     const count = Math.min(roomAfter(entry), MAX_SMALL_MODEL_DRAFTS);
     const proposal = await this.charged(() => sources.fromSmallModel(entry.run, count, setting));
     await this.add(entry, proposal);
@@ -163,7 +162,7 @@ export class Drafts {
   private async charged<Result>(work: () => Promise<Result>): Promise<Result> {
     const startedAt = nowSeconds();
     const result = await work();
-    this.controller.credit -= nowSeconds() - startedAt;
+    this.controller.charge(nowSeconds() - startedAt);
     return result;
   }
 
