@@ -1,68 +1,65 @@
-// Decoding speed with and without drafts, in alternating runs of the built command line.
-// Usage: node scripts/bench/drafts.js --model NAME [--memory 600MB] [--rounds 3] [--max-tokens 160]
+// Decoding speed with drafts, against none or against another build, in alternating runs.
+// Usage: node scripts/bench/drafts.js --model NAME [--memory 1GB] [--rounds 3] [--only prose]
+//   [--against OTHER/out/main/cli.js --against-home ITS_DATA_FOLDER]
 // Choose a budget well below the model's size, so that its weights are streamed.
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
-const CODE = `def summarize(orders):
-    total = 0
-    largest = None
-    for order in orders:
-        if order["status"] == "cancelled":
-            continue
-        amount = order["price"] * order["quantity"]
-        total += amount
-        if largest is None or amount > largest:
-            largest = amount
-    average = total / len(orders) if orders else 0
-    return {"total": total, "largest": largest, "average": average}`;
+/** About 1,000 tokens, from a release so that it never changes. */
+const FILE = execFileSync('git', ['show', 'e33edcb:app/engine/drafts/controller.ts']).toString();
+const CHANGES = 'set STAKE to 0.02, MARGIN to 1.15 and FADE to 0.99';
 
-const PROMPTS = {
-  code: `Rename the function to report. Reply with the complete code only.\n\n\`\`\`python\n${CODE}\n\`\`\``,
-  prose: 'Write a story about a lighthouse keeper who finds a letter.',
+const TASKS = {
+  rewrite: {
+    chat: `\`\`\`ts\n${FILE}\`\`\`\n\nIn this file, ${CHANGES}. Reply with the complete file, with all its comments, and change nothing else.`,
+    maxTokens: 1100,
+  },
+  prose: { chat: 'Write a story about a lighthouse keeper who finds a letter.', maxTokens: 160 },
 };
 
 const { values } = parseArgs({
   options: {
     model: { type: 'string' },
-    memory: { type: 'string', default: '600MB' },
+    memory: { type: 'string', default: '1GB' },
     rounds: { type: 'string', default: '3' },
-    'max-tokens': { type: 'string', default: '160' },
     only: { type: 'string' },
+    against: { type: 'string' },
+    'against-home': { type: 'string' },
   },
 });
 if (!values.model) throw new Error('Name an installed model with --model.');
 
-const program = fileURLToPath(new URL('../../out/main/cli.js', import.meta.url));
+const ours = { program: fileURLToPath(new URL('../../out/main/cli.js', import.meta.url)), env: {} };
 const tuning = JSON.parse(process.env.TRIBUTARY_TUNING ?? '{}');
+const other = values.against
+  ? { program: values.against, env: { TRIBUTARY_HOME: values['against-home'] } }
+  : { ...ours, env: { TRIBUTARY_TUNING: JSON.stringify({ ...tuning, drafts: false }) } };
 
-function generate(chat, drafts) {
-  const options = ['model', 'memory', 'max-tokens'].flatMap((name) => [`--${name}`, values[name]]);
+function generate({ program, env }, { chat, maxTokens }) {
+  const options = ['--model', values.model, '--memory', values.memory, '--temperature', '0'];
   const output = execFileSync(
     process.execPath,
-    [program, 'generate', ...options, '--chat', chat, '--temperature', '0', '--json'],
-    { env: { ...process.env, TRIBUTARY_TUNING: JSON.stringify({ ...tuning, drafts }) } },
+    [program, 'generate', ...options, '--chat', chat, '--max-tokens', `${maxTokens}`, '--json'],
+    { env: { ...process.env, ...env } },
   );
   return JSON.parse(output);
 }
 
-for (const [name, chat] of Object.entries(PROMPTS)) {
+function describe({ stats: { tokensPerSecond, acceptedDrafts, draftedTokens } }) {
+  return `${tokensPerSecond.toFixed(2)} a second (${acceptedDrafts} of ${draftedTokens} drafts kept)`;
+}
+
+for (const [name, task] of Object.entries(TASKS)) {
   if (values.only && values.only !== name) continue;
   const ratios = [];
   for (let round = 0; round < Number(values.rounds); round++) {
-    const [plain, drafted] = [false, true].map((drafts) => generate(chat, drafts));
-    if (plain.ids.join() !== drafted.ids.join()) throw new Error(`Drafts changed the ${name}.`);
-    const [without, { tokensPerSecond, acceptedDrafts, draftedTokens }] = [
-      plain.stats.tokensPerSecond,
-      drafted.stats,
-    ];
-    ratios.push(tokensPerSecond / without);
-    console.log(
-      `${name}: ${plain.ids.length} tokens at ${without.toFixed(2)} a second without drafts and ` +
-        `${tokensPerSecond.toFixed(2)} with; ${acceptedDrafts} of ${draftedTokens} accepted`,
-    );
+    const [before, after] = [other, ours].map((build) => generate(build, task));
+    if (before.ids.join() !== after.ids.join()) throw new Error(`Drafts changed the ${name}.`);
+    if (round === 0) console.log(after.text);
+    ratios.push(after.stats.tokensPerSecond / before.stats.tokensPerSecond);
+    console.log(`${name}: ${after.ids.length} tokens, ${describe(after)} to ${describe(before)}`);
   }
   const median = ratios.sort((a, b) => a - b)[Math.floor((ratios.length - 1) / 2)];
-  console.log(`${name}: ${median.toFixed(2)} times as fast with drafts (median)`);
+  console.log(`${name}: ${median.toFixed(2)} times as fast (median)`);
 }

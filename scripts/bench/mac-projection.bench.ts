@@ -14,7 +14,12 @@ const JOBS = {
 
 const hours = (seconds: number) => (seconds / 3600).toFixed(1);
 
-for (const [device, drafter] of [['cpu'], ['gpu'], ['cpu', releasedDrafter], ['gpu', releasedDrafter]] as const) {
+for (const [device, drafter] of [
+  ['cpu'],
+  ['gpu'],
+  ['cpu', releasedDrafter],
+  ['gpu', releasedDrafter],
+] as const) {
   const basis = kimiOnReferenceMac(undefined, device, drafter);
   const setup = `on the ${device}${drafter ? ', with the drafter' : ''}`;
 
@@ -25,7 +30,8 @@ for (const [device, drafter] of [['cpu'], ['gpu'], ['cpu', releasedDrafter], ['g
 
   test(`jobs ${setup}`, () => {
     const rows = Object.entries(JOBS).map(([job, workload]) => {
-      const { width, depth, tokensPerStep, seconds, secondsOneByOne, bottleneck, memory } = projectJob(basis, workload);
+      const { width, depth, tokensPerStep, seconds, secondsOneByOne, bottleneck, memory } =
+        projectJob(basis, workload);
       const night = projectJob(basis, { ...workload, secondsToDeadline: NIGHT_SECONDS });
       return {
         job,

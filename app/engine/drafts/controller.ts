@@ -53,7 +53,9 @@ export class DraftController {
 
   /** Whether to spend that long on asking a model for drafts that may not pay. */
   affords(seconds: number, rate = 1): boolean {
-    return seconds <= (rate < HOPELESS_RATE ? HOPELESS_STAKE * this.secondsSinceCharge : this.credit);
+    return (
+      seconds <= (rate < HOPELESS_RATE ? HOPELESS_STAKE * this.secondsSinceCharge : this.credit)
+    );
   }
 
   /** A model took that long to propose drafts. */

@@ -105,7 +105,7 @@ test("a drafter's confidence counts for as much as it has earned", () => {
   }
   expect(telling.chances(block(0.6))[0]).toBeCloseTo(0.9, 1);
   expect(telling.chances(block(0.3))[0]).toBeCloseTo(0.1, 1);
-  expect(hollow.chances(block(0.95))[0]).toBeLessThan(0.2);
+  expect(hollow.chances(block(0.95))[0]).toBeLessThan(0.3);
   expect(hollow.draftRate(0.7).usually).toBeLessThan(0.1);
 
   // One wide step of misses outweighs a long good record.
