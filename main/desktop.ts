@@ -7,6 +7,7 @@ import type { HubToken } from './hub-token';
 import { log } from './log';
 import type { Notifier } from './notifier';
 import { portChannel } from './port-channel';
+import { guardServerKey } from './server-key';
 import type { Supervisor } from './supervisor';
 
 const NO_PROGRESS_BAR = -1;
@@ -55,6 +56,7 @@ export class Desktop {
     client.on('system.activities', (activities) => this.showActivities(activities));
     client.on('system.notice', (notice) => this.notifier.notify(notice));
     this.shareHubToken().catch(logFailure);
+    guardServerKey(client).catch(logFailure);
     this.reportPower();
     client.call('system.settings').then(applyTheme, logFailure);
     client.call('system.activities').then((running) => this.showActivities(running), logFailure);

@@ -44,6 +44,8 @@ export function startApi(
     handlers: {
       'api.status': () => configured.status(),
       'api.configure': (changes) => configured.configure(changes),
+      'api.sealKey': (key) => configured.sealKey(key),
+      'api.unlockKey': (key) => configured.unlockKey(key),
       'api.forget'() {
         dependencies.engine.releaseStates(API_STATE_HOLDER);
         replies.forgetAll();

@@ -24,7 +24,18 @@ const serverSettings = z.object({
 });
 export type ServerSettings = z.output<typeof serverSettings>;
 
+/**
+ * How the key is stored. The app encrypts a `plain` one with the Keychain, which makes it `sealed`.
+ * After a restart it is `locked`, and `apiKey` is null, until the app has decrypted it.
+ */
+export type KeyState = 'none' | 'plain' | 'sealed' | 'locked';
+
+const sealedKey = z.object({ apiKey: apiKey.unwrap(), sealed: z.base64().max(4096) });
+export type SealedKey = z.output<typeof sealedKey>;
+
 export interface ServerStatus extends ServerSettings {
+  keyState: KeyState;
+  sealedKey: string | null;
   /** The base URL, while it listens. */
   url: string | null;
   /** Why it does not listen although it is enabled. */
@@ -35,6 +46,9 @@ export const apiCalls = {
   /** Of the server that Settings controls. */
   'api.status': call(z.void()).returns<ServerStatus>(),
   'api.configure': call(serverSettings.partial()).returns<ServerStatus>(),
+  // For the Electron shell, which alone can reach the Keychain.
+  'api.sealKey': call(sealedKey).returns(),
+  'api.unlockKey': call(sealedKey).returns(),
   /** Erases the replies and states that are kept of clients' conversations. */
   'api.forget': call(z.void()).returns(),
   /** Runs a server of the caller's own until the call is cancelled. Reports once it listens. */

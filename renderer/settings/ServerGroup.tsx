@@ -1,6 +1,6 @@
 import { Button, Code, Flex, Switch } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import { MAX_PORT, type ServerSettings, type ServerStatus } from '../../app/protocol/api';
+import { MAX_PORT, type KeyState, type ServerSettings, type ServerStatus } from '../../app/protocol/api';
 import { CopyButton } from '../markdown/CopyButton';
 import { client } from '../shared/client';
 import { attempt, showToast } from '../shared/toasts';
@@ -8,6 +8,13 @@ import { useQuery } from '../shared/useQuery';
 import { Group, NumberRow, Row } from './SettingRows';
 
 const FIRST_UNPRIVILEGED_PORT = 1024;
+
+const KEY_HELP: Record<KeyState, string> = {
+  none: 'Without one, any program on this computer may use the server.',
+  plain: 'Every request must carry it. Without the Keychain, it is stored unencrypted.',
+  sealed: 'Every request must carry it. It is stored encrypted with the Keychain.',
+  locked: 'The Keychain has not given it out. Reopen Tributary and allow that, or replace the key.',
+};
 
 function change(changes: Partial<ServerSettings>): void {
   attempt(client.call('api.configure', changes));
@@ -39,15 +46,13 @@ function Copyable(props: { shown: string; text: string; label: string }): ReactE
 }
 
 function KeyRow({ status }: { status: ServerStatus }): ReactElement {
-  const { apiKey } = status;
-  const help = apiKey
-    ? 'Every request must carry it.'
-    : 'Without one, any program on this computer may use the server.';
+  const { apiKey, keyState } = status;
+  const create = keyState === 'locked' ? 'Replace key' : 'Create key';
   return (
-    <Row label="API key" help={help}>
+    <Row label="API key" help={KEY_HELP[keyState]}>
       {apiKey && <Copyable shown={`…${apiKey.slice(-4)}`} text={apiKey} label="Copy the key" />}
       <Button variant="soft" color="gray" onClick={apiKey ? () => removeKey(status) : createKey}>
-        {apiKey ? 'Remove key' : 'Create key'}
+        {apiKey ? 'Remove key' : create}
       </Button>
     </Row>
   );
@@ -56,7 +61,7 @@ function KeyRow({ status }: { status: ServerStatus }): ReactElement {
 export function ServerGroup(): ReactElement | null {
   const status = useQuery('api.status', undefined, { refreshOn: ['api.changed'] }).data;
   if (!status) return null;
-  const { enabled, url, port, apiKey, network, problem } = status;
+  const { enabled, url, port, keyState, network, problem } = status;
   return (
     <Group title="Server">
       <Row
@@ -91,7 +96,7 @@ export function ServerGroup(): ReactElement | null {
         <Switch
           aria-label="Allow other computers"
           checked={network}
-          disabled={apiKey === null}
+          disabled={keyState === 'none'}
           onCheckedChange={(checked) => change({ network: checked })}
         />
       </Row>

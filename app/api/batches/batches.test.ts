@@ -4,6 +4,7 @@ import OpenAI, { NotFoundError, toFile } from 'openai';
 import { expect, test } from 'vitest';
 import { startTestHost } from '../../host/testing/host';
 import { chat, collect, send, serving, soon } from '../testing/server';
+import { MAX_UPLOADED_BYTES } from './files';
 
 const endpoint = '/v1/chat/completions';
 const line = (id, body, url = endpoint) =>
@@ -54,6 +55,26 @@ test('files are uploaded, listed by page, read and deleted', async () => {
   for await (const { id } of openai.files.list({ limit: 1 })) await openai.files.delete(id);
   await expect(openai.files.retrieve(files[0].id)).rejects.toThrow(NotFoundError);
   expect(readdirSync(join(home, 'api-files'))).toEqual([]);
+});
+
+test('uploads are refused past their total limit, until one is deleted', async () => {
+  const { client, context, home } = await startTestHost();
+  const { url } = await client.call('api.configure', { enabled: true, port: 0 });
+  const openai = new OpenAI({ baseURL: url, apiKey: 'none', maxRetries: 0 });
+  const huge = await upload(openai, ['a']);
+  context.database.prepare('UPDATE api_files SET bytes = ?').run(MAX_UPLOADED_BYTES - 3e6);
+  const twoMegabytes = () => upload(openai, ['x'.repeat(2e6)]);
+
+  const rivals = await Promise.allSettled([twoMegabytes(), twoMegabytes()]);
+  expect(rivals.map(({ status }) => status)).toContain('rejected');
+  await expect(upload(openai, ['x'.repeat(2e7)])).rejects.toMatchObject({
+    status: 413,
+    code: 'uploads_full',
+  });
+  await upload(openai, ['x'.repeat(1e6)]);
+  expect(readdirSync(join(home, 'api-files'))).toHaveLength((await openai.files.list()).data.length);
+  await openai.files.delete(huge.id);
+  await Promise.all([twoMegabytes(), twoMegabytes()]);
 });
 
 test("a batch is one of the window's jobs, and answers as a live request does", async () => {

@@ -51,7 +51,7 @@ async function receive(request: FastifyRequest, files: Files): Promise<StoredFil
   try {
     for await (const part of request.parts()) {
       if (part.type === 'field') fields.set(part.fieldname, part.value);
-      else await files.add({ id, filename: part.filename || id, job: null }, contentOf(part));
+      else await files.upload(id, part.filename || id, contentOf(part));
     }
     if (!files.find(id)) throw new InvalidInput('Expected a file', 'file');
     parseWith(uploadFields, Object.fromEntries(fields));

@@ -3,9 +3,13 @@ import { createWriteStream, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import prettyBytes from 'pretty-bytes';
 import type { HostContext } from '../../base/context';
 import { migrate } from '../../base/database';
-import { notFound } from '../errors';
+import { ApiError, notFound } from '../errors';
+
+/** Of all uploads together, since they stay until a client deletes them. */
+export const MAX_UPLOADED_BYTES = 5e9;
 
 export interface StoredFile {
   id: string;
@@ -22,6 +26,8 @@ export interface StoredFile {
 export class Files {
   private readonly database: DatabaseSyncInstance;
   private readonly folder: string;
+  /** Of the uploads that are still coming. */
+  private arrivingBytes = 0;
 
   constructor({ database, home }: HostContext) {
     this.database = database;
@@ -76,6 +82,27 @@ export class Files {
     return this.get(id);
   }
 
+  /** `add`, within the limit on all uploads. */
+  async upload(id: string, filename: string, content: AsyncIterable<Buffer>): Promise<StoredFile> {
+    let received = 0;
+    const count = (bytes: number): void => {
+      received += bytes;
+      this.arrivingBytes += bytes;
+      this.checkRoom();
+    };
+    async function* counted(): AsyncGenerator<Buffer> {
+      for await (const chunk of content) {
+        count(chunk.length);
+        yield chunk;
+      }
+    }
+    try {
+      return await this.add({ id, filename, job: null }, counted());
+    } finally {
+      this.arrivingBytes -= received;
+    }
+  }
+
   delete(id: string): void {
     this.database.prepare('UPDATE api_files SET deleted = 1 WHERE id = ?').run(id);
     rmSync(this.pathOf(id), { force: true });
@@ -84,6 +111,17 @@ export class Files {
   deleteResultsOfDeletedJobs(): void {
     const condition = 'NOT deleted AND job NOT NULL AND job NOT IN (SELECT id FROM batch_jobs)';
     for (const { id } of this.select(condition)) this.delete(id);
+  }
+
+  private checkRoom(): void {
+    const { stored } = this.database
+      .prepare('SELECT total(bytes) AS stored FROM api_files WHERE job IS NULL AND NOT deleted')
+      .get() as { stored: number };
+    if (stored + this.arrivingBytes <= MAX_UPLOADED_BYTES) return;
+    const message =
+      `Uploads may take ${prettyBytes(MAX_UPLOADED_BYTES)} in all, and ${prettyBytes(stored)} ` +
+      'are stored. Delete some with DELETE /v1/files/ID.';
+    throw new ApiError(413, 'uploads_full', message, 'file');
   }
 
   /** Clears what a crash left behind. */
