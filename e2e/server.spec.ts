@@ -25,7 +25,18 @@ test('the server is switched on in Settings, and answers with its key', async ({
   expect(usage?.prompt_tokens).toBe(2);
   await expect(openai.withOptions({ apiKey: 'wrong' }).models.list()).rejects.toThrow(/401/);
 
-  await network.scrollIntoViewIfNeeded();
+  const requests = page.getByRole('region', { name: 'Requests' });
+  await expect(requests).toContainText('2 tokens in, 0 reused · 1 out');
+  const endless = { model, prompt: 'Hi', max_tokens: 1e5, temperature: 0, logit_bias: { 65: 100 } };
+  const refusal = openai.completions.create({ ...endless, stream: true }).then(async (stream) => {
+    for await (const chunk of stream) expect(chunk.choices[0]!.finish_reason).toBeNull();
+  });
+  const stopped = expect(refusal).rejects.toThrow(/stopped in the settings/);
+  await requests.getByRole('button', { name: 'Stop the request from OpenAI/JS' }).click();
+  await stopped;
+  await expect(requests.getByText('Stopped')).toBeVisible();
+
+  await requests.scrollIntoViewIfNeeded();
   await expectAccessible(page);
   await screenshots(page, 'server');
   await toggle.click();

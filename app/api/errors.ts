@@ -1,5 +1,5 @@
 import { errorMessage } from '../protocol/messages';
-import { InvalidInput } from '../text/validation';
+import { InvalidInput, UNSUPPORTED_FIELD } from '../text/validation';
 
 /** A refusal, with the status and code that OpenAI's API would give it. */
 export class ApiError extends Error {
@@ -23,7 +23,18 @@ export function notFound(kind: string, name: string, param: string | null = null
   return new ApiError(404, `${kind}_not_found`, `There is no ${kind} "${name}".`, param);
 }
 
-export function toApiError(error: unknown): ApiError {
+/** `fieldNames` are a route's own names for the fields of a chat completion. */
+export function toApiError(error: unknown, fieldNames: Record<string, string> = {}): ApiError {
+  const classified = classify(error);
+  const { status, code, message, param } = classified;
+  const field = param?.split(/[.[]/, 1)[0] ?? '';
+  // A body that has such a field itself was refused for that.
+  if (!Object.hasOwn(fieldNames, field) || message.endsWith(UNSUPPORTED_FIELD)) return classified;
+  const own = fieldNames[field]!;
+  return new ApiError(status, code, message.replace(`${param}: `, `${own}: `), own);
+}
+
+function classify(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   const message = errorMessage(error);
   if (error instanceof InvalidInput) {

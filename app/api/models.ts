@@ -24,11 +24,20 @@ function modelObject({ name, contextLength }: ModelInfo): object {
     created: 0,
     owned_by: 'tributary',
     max_model_len: contextLength,
+    // Anthropic's names.
+    type: 'model',
+    display_name: name,
+    created_at: new Date(0).toISOString(),
+    max_input_tokens: contextLength,
   };
 }
 
 export function addModelRoutes(server: FastifyInstance, models: ModelsService): void {
-  server.get('/v1/models', () => ({ object: 'list', data: installed(models).map(modelObject) }));
+  server.get('/v1/models', () => ({
+    object: 'list',
+    data: installed(models).map(modelObject),
+    has_more: false,
+  }));
   server.get<{ Params: { name: string } }>('/v1/models/:name', ({ params }) =>
     modelObject(findModel(models, params.name)),
   );

@@ -9,10 +9,12 @@ import type { TextService } from '../text/service';
 import { API_STATE_HOLDER } from './answers/answer';
 import { OpenRequests } from './answers/open-requests';
 import { PastReplies } from './answers/past-replies';
+import { RequestLog } from './answers/request-log';
 import { Batches } from './batches/batches';
 import { Files } from './batches/files';
 import { ConfiguredServer } from './configured-server';
 import type { Server } from './http/server';
+import { StoredResponses } from './responses/stored-responses';
 
 interface Dependencies {
   system: SystemService;
@@ -27,7 +29,9 @@ export function startApi(
   dependencies: Dependencies,
 ): Service<typeof apiCalls> {
   const replies = new PastReplies(context.database);
-  const requests = new OpenRequests({ ...dependencies, replies }, dependencies.system);
+  const requestLog = new RequestLog(() => context.emit('api.requestsChanged', undefined));
+  const requests = new OpenRequests({ ...dependencies, replies }, dependencies.system, requestLog);
+  const responses = new StoredResponses();
   const files = new Files(context);
   const batches = new Batches(context, dependencies, files);
   const stopListening = context.on('batch.deleted', () => batches.forgetDeleted());
@@ -36,7 +40,10 @@ export function startApi(
     // Most runs never serve, and need not spend time and memory on loading the framework.
     const { startServer } = await import('./http/server');
     const { models } = dependencies;
-    return startServer({ models, log: context.log, requests, files, batches }, listening);
+    return startServer(
+      { models, log: context.log, requests, responses, files, batches },
+      listening,
+    );
   }
   const configured = new ConfiguredServer(context, listen);
 
@@ -46,9 +53,13 @@ export function startApi(
       'api.configure': (changes) => configured.configure(changes),
       'api.sealKey': (key) => configured.sealKey(key),
       'api.unlockKey': (key) => configured.unlockKey(key),
+      'api.requests': () => ({ requests: requestLog.list(), now: Date.now() }),
+      'api.stopRequest': ({ id }) => requests.stopOne(id),
       'api.forget'() {
         dependencies.engine.releaseStates(API_STATE_HOLDER);
         replies.forgetAll();
+        responses.forgetAll();
+        requestLog.keepEnded(0);
         context.scrub();
       },
       async 'api.serve'(listening, { signal, report }) {

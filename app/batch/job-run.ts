@@ -1,6 +1,7 @@
 import { completeChoices } from '../completion/choices';
 import { responseBody } from '../completion/openai-response';
-import { completeAs, type TypedRequest } from '../completion/typed-answer';
+import type { ShapedRequest } from '../completion/shaped-reply';
+import { completeAs } from '../completion/typed-answer';
 import type { Holdup, BackgroundWork } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import type { GenerationStatus } from '../protocol/engine';
@@ -128,7 +129,7 @@ export class JobRun {
       const prepared = await tokenize(model, request, { now: job.createdAt, signal });
       if (signal.aborted) return;
       const settings = { ...prepared, model: job.model };
-      const first: TypedRequest = {
+      const first: ShapedRequest = {
         ...settings,
         sampled,
         onStatus: (status) => this.noteStatus(position, status),

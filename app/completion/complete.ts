@@ -32,8 +32,10 @@ export interface CompletionRequest
 export interface Completion extends ReplyPart {
   reasoningTokens: number;
   finish: Finish;
-  /** If so, `ids` includes the stop string, which `answer` leaves out. */
-  metStopString: boolean;
+  /** The one that ended it. `ids` includes it, and `answer` does not. */
+  stopString: string | null;
+  /** If so, `ids` includes calls that `toolCalls` does not. */
+  droppedCalls: boolean;
   /** Of this run alone; null if the reply was complete without running the model. */
   stats: GenerationStats | null;
 }
@@ -56,7 +58,7 @@ class CompletionRun {
     if (reader.whole.ids.length > 0) request.onUpdate?.({ ...reader.take(), ids: [] });
     for (const id of this.dueTokens()) reader.push(id);
     this.publish();
-    if (reader.metStopString) return this.finish('stopped', null);
+    if (reader.isOver) return this.finish('stopped', null);
     const earlier = [...reader.whole.ids];
     const { constraint } = request;
     if ((await constraint?.next(earlier))?.kind === 'complete') return this.finish('stopped', null);
@@ -83,7 +85,7 @@ class CompletionRun {
     if (this.forcedLeft > 0 && --this.forcedLeft > 0) return undefined;
     // What is forced at the start waits, so that a first update means that the prompt is computed.
     if ((this.hasSampled ||= !forced)) this.publish();
-    if (this.reader.metStopString) return 'stop';
+    if (this.reader.isOver) return 'stop';
     const force = this.dueTokens();
     this.forcedLeft = force.length;
     return force.length > 0 ? { force } : undefined;
@@ -116,8 +118,8 @@ class CompletionRun {
     this.publish();
     const stopped = reader.whole.toolCalls.length > 0 ? 'tool_calls' : 'stop';
     const finish = ending === 'aborted' || ending === 'length' ? ending : stopped;
-    const { whole, reasoningTokens, metStopString } = reader;
-    return { ...whole, reasoningTokens, metStopString, finish, stats };
+    const { whole, reasoningTokens, stopString, droppedCalls } = reader;
+    return { ...whole, reasoningTokens, stopString, droppedCalls, finish, stats };
   }
 }
 

@@ -37,7 +37,8 @@ test('every field of a chat takes effect', async () => {
     seed: -3,
     stop: 'END',
   };
-  expect(await prepare(CHAT_URL, body)).toEqual({
+  expect(await prepare(CHAT_URL, body)).toMatchObject({
+    shape: { calls: { required: true, tools: [{ name: 'f', strict: true }] } },
     prompt: await text.renderChat([{ role: 'system', content: 'Be brief.' }], {
       ...options,
       thinking: false,

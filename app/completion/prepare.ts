@@ -1,11 +1,14 @@
+import { isObject } from '../base/json';
 import type { ReasoningEffort } from '../protocol/text';
-import { offeredTools, textParts, type RenderOptions } from '../text/messages';
+import { offeredTools, textParts, type ChatMessage, type RenderOptions } from '../text/messages';
 import type { ModelText } from '../text/model-text';
-import type { CompletionRequest } from './complete';
+import { InvalidInput } from '../text/validation';
 import { begunIds, splitBegun } from './continuation';
 import { TEXT_URL, type ChatBody, type OpenAiRequest } from './openai-request';
 import { samplingOf } from './sampling-fields';
 import { effortOptions } from './settings';
+import { isPromised, shapeOf } from './shape';
+import { canTakeShape, type ShapedRequest } from './shaped-reply';
 
 /** OpenAI's default for plain completions. */
 const DEFAULT_TEXT_TOKENS = 16;
@@ -13,7 +16,7 @@ const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 /** What a body decides of a completion. The caller adds the model, a signal and the like. */
 export type PreparedRequest = Pick<
-  CompletionRequest,
+  ShapedRequest,
   | 'prompt'
   | 'begunTokens'
   | 'format'
@@ -23,9 +26,10 @@ export type PreparedRequest = Pick<
   | 'maxReasoningTokens'
   | 'sampling'
   | 'prediction'
+  | 'thinking'
+  | 'shape'
+  | 'singleCall'
 > & {
-  /** Whether reasoning was asked for. */
-  thinking: boolean;
   choices: number;
 };
 
@@ -41,6 +45,25 @@ export function effortOf({
 }
 
 const limitOf = (given: number): number => (given < 0 ? NO_LIMIT : given);
+
+/** The prompt for a reply to `messages`, under a request's other fields. */
+export function renderHistory(
+  text: ModelText,
+  body: ChatBody,
+  messages: readonly ChatMessage[],
+  rendering: RenderOptions,
+): Promise<number[]> {
+  const { tools, tool_choice: choice, response_format } = body;
+  return text.renderChat(messages, {
+    ...effortOptions(text, effortOf(body)),
+    tools,
+    // No format has words for a named tool. The constraint chooses it.
+    tool_choice: isObject(choice) ? 'required' : choice,
+    response_format,
+    variables: body.chat_template_kwargs ?? undefined,
+    ...rendering,
+  });
+}
 
 /** Tokenizes a request. */
 export async function prepareRequest(
@@ -61,27 +84,24 @@ export async function prepareRequest(
     const maxTokens = limitOf(body.max_tokens ?? DEFAULT_TEXT_TOKENS);
     return { ...common, prompt, format: 'plain', thinking: false, maxTokens };
   }
-  const { tools, tool_choice, response_format } = body;
   const { history, begun } = splitBegun(body);
-  const effort = effortOptions(text, effortOf(body));
-  const thinking = effort.thinking === true;
-  const prompt = await text.renderChat(history, {
-    ...effort,
-    tools,
-    tool_choice,
-    response_format,
-    variables: body.chat_template_kwargs ?? undefined,
-    ...rendering,
-  });
+  const thinking = effortOf(body) !== 'none';
+  const prompt = await renderHistory(text, body, history, rendering);
   const beginning = begun && (await begunIds(text, prompt, thinking, begun));
-  return {
+  const prepared: PreparedRequest = {
     ...common,
     prompt: prompt.concat(beginning ?? []),
     begunTokens: beginning?.length,
     format: 'chat',
-    tools: offeredTools({ tools, tool_choice }),
+    tools: offeredTools({ tools: body.tools, tool_choice: body.tool_choice }),
     thinking,
+    shape: await shapeOf(text, body),
+    singleCall: body.parallel_tool_calls === false,
     maxTokens: limitOf(body.max_completion_tokens ?? body.max_tokens ?? NO_LIMIT),
     maxReasoningTokens: body.thinking_token_budget ?? undefined,
   };
+  if (!beginning || (await canTakeShape(text, prepared))) return prepared;
+  if (!isPromised(body)) return { ...prepared, shape: undefined };
+  const problem = 'This cannot begin the call, or the JSON on one line, that is asked for';
+  throw new InvalidInput(problem, `messages[${history.length}].content`);
 }

@@ -21,6 +21,8 @@ export interface ReplyFormat {
   tools?: readonly JsonObject[];
   /** Matched against the answer alone, and left out of it. */
   stop?: readonly string[];
+  /** Ends the reply with its first tool call. */
+  singleCall?: boolean;
 }
 
 /** Some of a reply's tokens, and the text that they add. */
@@ -49,19 +51,28 @@ export class ReplyReader {
   readonly whole = emptyPart();
   readonly parser: ReplyParser;
   reasoningTokens = 0;
+  /** Whether the ids hold calls past the single one that was wanted. */
+  droppedCalls = false;
+  private readonly singleCall: boolean;
   private readonly stopStrings: StopStrings;
   private readonly scores: TokenScores;
   private fresh = emptyPart();
 
   constructor(text: ModelText, reply: ReplyFormat) {
-    const { format, stop = [] } = reply;
+    const { format, stop = [], singleCall = false } = reply;
+    this.singleCall = singleCall;
     this.parser = parserFor(text, reply);
     this.stopStrings = new StopStrings(stop);
     this.scores = new TokenScores(text.bytesOf, format);
   }
 
-  get metStopString(): boolean {
+  get stopString(): string | null {
     return this.stopStrings.matched;
+  }
+
+  /** Whether it has met a stop string, or the single call that was wanted. */
+  get isOver(): boolean {
+    return this.stopString !== null || (this.singleCall && this.whole.toolCalls.length > 0);
   }
 
   push(id: number, chances?: GeneratedToken['chances']): void {
@@ -89,7 +100,10 @@ export class ReplyReader {
   }
 
   private add(parsed: Reply, scored: ScoredToken[]): void {
-    const added = { ...parsed, answer: this.stopStrings.push(parsed.answer) };
+    const room = this.singleCall ? 1 - this.whole.toolCalls.length : Infinity;
+    const toolCalls = parsed.toolCalls.slice(0, room);
+    this.droppedCalls ||= parsed.toolCalls.length > room;
+    const added = { ...parsed, toolCalls, answer: this.stopStrings.push(parsed.answer) };
     for (const part of [this.whole, this.fresh]) {
       extendReply(part, added);
       for (const token of scored) (part.scored ??= []).push(token);

@@ -9,7 +9,7 @@ test('however text is cut up, what comes out is what stands before the stop stri
     const matcher = new StopStrings([stop]);
     const shown = pieces.map((piece) => matcher.push(piece)).join('') + matcher.flush();
     expect(shown).toBe(pieces.join('').split(stop)[0]);
-    expect(matcher.matched).toBe(pieces.join('').includes(stop));
+    expect(matcher.matched).toBe(pieces.join('').includes(stop) ? stop : null);
   });
   fc.assert(cutsAtStop, { seed: 1, numRuns: 500 });
 });

@@ -1,6 +1,7 @@
 /** Cuts streamed text at the first stop string, holding back what may be the start of one. */
 export class StopStrings {
-  matched = false;
+  /** The one that was met. */
+  matched: string | null = null;
   private held = '';
 
   constructor(private readonly stops: readonly string[]) {}
@@ -9,9 +10,9 @@ export class StopStrings {
   push(addition: string): string {
     if (this.matched) return '';
     const text = this.held + addition;
-    const found = this.stops.map((stop) => text.indexOf(stop)).filter((at) => at >= 0);
-    this.matched = found.length > 0;
-    const cut = this.matched ? Math.min(...found) : this.partialMatch(text);
+    const found = this.stops.filter((stop) => text.includes(stop));
+    this.matched = found.sort((a, b) => text.indexOf(a) - text.indexOf(b))[0] ?? null;
+    const cut = this.matched ? text.indexOf(this.matched) : this.partialMatch(text);
     this.held = this.matched ? '' : text.slice(cut);
     return text.slice(0, cut);
   }

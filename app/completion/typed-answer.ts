@@ -1,17 +1,13 @@
 import type { JsonObject } from '../base/json';
 import type { Generate } from '../engine/generation';
-import { answerProblem, checkSchema, SchemaMatcher } from '../grammar/grammar';
+import { answerProblem, checkSchema } from '../grammar/grammar';
 import type { AnswerForm } from '../protocol/answer-form';
 import type { ModelText } from '../text/model-text';
 import { InvalidInput } from '../text/validation';
-import { complete, type Completion, type CompletionRequest } from './complete';
+import { complete, type Completion } from './complete';
 import { LabelSearch } from './label-search';
 import { ReasoningFirst } from './reasoning-first';
-
-export interface TypedRequest extends Omit<CompletionRequest, 'constraint'> {
-  /** Whether reasoning was asked for. */
-  thinking: boolean;
-}
+import { completeShaped, type ShapedRequest } from './shaped-reply';
 
 export interface Verdict {
   /** Why the answer does not have its form. */
@@ -26,14 +22,14 @@ export async function checkAnswerForm(text: ModelText, form: AnswerForm): Promis
   else await encodeLabels(text, form.labels);
 }
 
-/** `complete`, with the answer held to a form if there is one. */
+/** `completeShaped`, with a form in place of the request's own shape if there is one. */
 export function completeAs(
   form: AnswerForm | null,
   generate: Generate,
   text: ModelText,
-  request: TypedRequest,
+  request: ShapedRequest,
 ): Promise<Completion & Verdict> {
-  if (!form) return complete(generate, text, request);
+  if (!form) return completeShaped(generate, text, request);
   return form.kind === 'schema'
     ? completeJson(form.schema, generate, text, request)
     : completeLabel(form.labels, generate, text, request);
@@ -57,13 +53,9 @@ async function completeJson(
   schema: JsonObject,
   generate: Generate,
   text: ModelText,
-  request: TypedRequest,
+  request: ShapedRequest,
 ): Promise<Completion & Verdict> {
-  const matcher = new SchemaMatcher(text, schema);
-  const constraint = new ReasoningFirst(text, request, matcher);
-  const completion = await complete(generate, text, { ...request, constraint }).finally(() =>
-    matcher.release(),
-  );
+  const completion = await completeShaped(generate, text, { ...request, shape: { schema } });
   const { answer, finish } = completion;
   if (finish === 'aborted') return completion;
   return {
@@ -77,7 +69,7 @@ async function completeLabel(
   labels: string[],
   generate: Generate,
   text: ModelText,
-  request: TypedRequest,
+  request: ShapedRequest,
 ): Promise<Completion & Verdict> {
   const search = new LabelSearch(await encodeLabels(text, labels), text.answerEndIds);
   const constraint = new ReasoningFirst(text, request, search);

@@ -45,7 +45,8 @@ export interface GeneratedToken {
 export type TokenVerdict = 'stop' | { force: readonly number[] } | undefined;
 
 /** `scored` takes the next token's logits instead of sampling one, and is then asked again. */
-export type Ruling = Continuation | { kind: 'scored'; read(logits: Float32Array): void };
+export type Ruling =
+  Continuation | { kind: 'free' } | { kind: 'scored'; read(logits: Float32Array): void };
 
 /**
  * Limits what a request writes. `ids` are its new tokens so far. A forced token takes no step of

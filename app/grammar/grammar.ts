@@ -7,6 +7,7 @@ import type { ModelText } from '../text/model-text';
 import { InvalidInput } from '../text/validation';
 import type * as worker from './grammar.worker';
 import type { Lexicon } from './matcher';
+import type { Margins } from './schema-grammar';
 import { setToken, tokenSet, type Continuation, type TokenSet } from './token-set';
 
 type Thread = TaskThread<typeof worker>;
@@ -59,6 +60,7 @@ export class SchemaMatcher {
   constructor(
     private readonly text: ModelText,
     schema: JsonObject,
+    private readonly margins?: Margins,
     private readonly thread = matching,
   ) {
     this.schema = JSON.stringify(schema);
@@ -83,9 +85,9 @@ export class SchemaMatcher {
     ids: readonly number[],
     task: (place: worker.Place) => Promise<Result | null>,
   ): Promise<Result> {
-    const { text, schema, answer } = this;
+    const { text, schema, margins, answer } = this;
     const { key, lexicon } = await vocabularyOf(text);
-    const place = { vocabulary: key, schema, answer, ids };
+    const place = { vocabulary: key, schema, margins, answer, ids };
     try {
       return (await task(place)) ?? (await task({ ...place, lexicon }))!;
     } catch (error) {
@@ -98,13 +100,18 @@ function causeOf(error: unknown): string {
   return error instanceof OverLimit ? `it ${error.message}` : errorMessage(error);
 }
 
-/** Throws an `InvalidInput`, which names the keyword at fault, unless the schema can be enforced. */
-export async function checkSchema(text: ModelText, schema: JsonObject): Promise<void> {
-  const problem = await checking
+/** Why no grammar can enforce a schema, or null. */
+export function schemaProblem(schema: JsonObject): Promise<string | null> {
+  return checking
     .run('schemaProblem', JSON.stringify(schema))
     .catch((error: unknown) => `The schema could not be read: ${causeOf(error)}.`);
+}
+
+/** Throws an `InvalidInput`, which names the keyword at fault, unless the schema can be enforced. */
+export async function checkSchema(text: ModelText, schema: JsonObject): Promise<void> {
+  const problem = await schemaProblem(schema);
   if (problem) throw new InvalidInput(problem);
-  const trial = new SchemaMatcher(text, schema, checking);
+  const trial = new SchemaMatcher(text, schema, undefined, checking);
   await trial.next([]).finally(() => trial.release());
 }
 

@@ -5,7 +5,7 @@ import { CountedStringMasks } from './counted-string';
 import { JsonSchema } from './json-schema';
 import { loadLibrary } from './library';
 import { isWritable, Matcher, type Lexicon } from './matcher';
-import { schemaGrammar } from './schema-grammar';
+import { schemaGrammar, type Margins } from './schema-grammar';
 import type { Continuation } from './token-set';
 
 /** All that is needed to find an answer's place, even in a thread that has just started. */
@@ -14,6 +14,7 @@ export interface Place {
   vocabulary: string;
   lexicon?: Lexicon;
   schema: string;
+  margins?: Margins;
   answer: number;
   ids: readonly number[];
 }
@@ -56,20 +57,21 @@ async function load(vocabulary: string, lexicon: Lexicon): Promise<void> {
   info.dispose();
 }
 
-async function compiled(schema: string): Promise<CompiledGrammar> {
-  if (!grammars.has(schema)) {
+async function compiled(schema: string, margins?: Margins): Promise<CompiledGrammar> {
+  const key = JSON.stringify(margins ?? []) + schema;
+  if (!grammars.has(key)) {
     if (grammars.size >= MAX_GRAMMARS) disposeAll(grammars);
     const { Grammar } = await loadLibrary();
-    const grammar = await Grammar.fromEBNF(schemaGrammar(new JsonSchema(schema)));
-    grammars.set(schema, await loaded!.compiler.compileGrammar(grammar));
+    const grammar = await Grammar.fromEBNF(schemaGrammar(new JsonSchema(schema), margins));
+    grammars.set(key, await loaded!.compiler.compileGrammar(grammar));
     grammar.dispose();
   }
-  return grammars.get(schema)!;
+  return grammars.get(key)!;
 }
 
 /** Resolves to null if the vocabulary has to be sent. */
 async function withMatcher<Result>(
-  { vocabulary, lexicon, schema, answer }: Place,
+  { vocabulary, lexicon, schema, margins, answer }: Place,
   use: (matcher: Matcher) => Result | Promise<Result>,
 ): Promise<Result | null> {
   try {
@@ -79,7 +81,7 @@ async function withMatcher<Result>(
     }
     if (!matchers.has(answer)) {
       const { GrammarMatcher } = await loadLibrary();
-      const library = await GrammarMatcher.createGrammarMatcher(await compiled(schema));
+      const library = await GrammarMatcher.createGrammarMatcher(await compiled(schema, margins));
       const counted = schema.includes('"maxLength"') ? loaded!.counted : undefined;
       matchers.set(answer, new Matcher(library, loaded!.lexicon, counted));
     }

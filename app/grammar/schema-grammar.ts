@@ -19,17 +19,21 @@ import { FORMATS, patternText } from './pattern';
 const MAX_RULES = 5000;
 const MAX_DEPTH = 100;
 
+/** Fixed text on both sides of the JSON. */
+export type Margins = readonly [before: string, after: string];
+
 /**
  * A grammar whose texts satisfy the schema. Throws, naming the keyword, if there can be none.
  *
  * The library has a converter of its own, but its ranges are wrong (a maximum of 120 lets in 129,
  * and a minimum of 0 shuts out 0.5), it leaves names unescaped, and it aborts on what it can't do.
  */
-export function schemaGrammar(schema: JsonSchema): string {
+export function schemaGrammar(schema: JsonSchema, margins: Margins = ['', '']): string {
   const writer = new GrammarWriter(schema);
   const root = writer.value(schema.including([], schema.root, '#'));
   if (root === null) throw new Error('No answer can satisfy the schema.');
-  return `root ::= ${root}\n${writer.rules.join('\n')}${JSON_RULES}`;
+  const [before, after] = margins.map((text) => (text ? [literal(text)] : []));
+  return `root ::= ${sequence([...before!, root, ...after!])}\n${writer.rules.join('\n')}${JSON_RULES}`;
 }
 
 class GrammarWriter {

@@ -23,6 +23,13 @@ export function tokenSet(vocabulary: number, isMember: (id: number) => boolean):
   return set;
 }
 
+export function tokenSetOf(ids: readonly number[]): TokenSet {
+  const highest = ids.reduce((most, id) => Math.max(most, id), 0);
+  const set = new Int32Array((highest >> 5) + 1);
+  for (const id of ids) setToken(set, id, true);
+  return set;
+}
+
 /** What may come after some tokens. */
 export type Continuation =
   { kind: 'some'; allowed: TokenSet } | { kind: 'forced'; id: number } | { kind: 'complete' };

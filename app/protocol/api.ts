@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { call } from './contract';
+import type { GenerationStatus } from './engine';
 
 export const DEFAULT_PORT = 8642;
 export const MAX_PORT = 65_535;
@@ -42,6 +43,29 @@ export interface ServerStatus extends ServerSettings {
   problem: string | null;
 }
 
+/** A request for an answer, open or ended. Times are in ms since 1970. */
+export interface ServedRequest {
+  id: number;
+  route: string;
+  /** The first word of its User-Agent. */
+  client: string | null;
+  /** Null if its body was refused. */
+  model: string | null;
+  startedAt: number;
+  firstTokenAt: number | null;
+  endedAt: number | null;
+  status: GenerationStatus;
+  /** Its client has hung up, and its prompt goes on for a while. */
+  awaitsRetry: boolean;
+  /** This and the next are null until they are known. */
+  promptTokens: number | null;
+  reusedTokens: number | null;
+  outputTokens: number;
+  /** Null while it is open. `deserted` is by its client, and `stopped` by the user. */
+  outcome: 'answered' | 'failed' | 'stopped' | 'deserted' | null;
+  problem: string | null;
+}
+
 export const apiCalls = {
   /** Of the server that Settings controls. */
   'api.status': call(z.void()).returns<ServerStatus>(),
@@ -49,6 +73,8 @@ export const apiCalls = {
   // For the Electron shell, which alone can reach the Keychain.
   'api.sealKey': call(sealedKey).returns(),
   'api.unlockKey': call(sealedKey).returns(),
+  'api.requests': call(z.void()).returns<{ requests: ServedRequest[]; now: number }>(),
+  'api.stopRequest': call(z.object({ id: z.int() })).returns(),
   /** Erases the replies and states that are kept of clients' conversations. */
   'api.forget': call(z.void()).returns(),
   /** Runs a server of the caller's own until the call is cancelled. Reports once it listens. */
@@ -57,4 +83,6 @@ export const apiCalls = {
 
 export type ApiEvents = {
   'api.changed': ServerStatus;
+  /** One has begun or ended. */
+  'api.requestsChanged': undefined;
 };

@@ -68,6 +68,11 @@ export function textParts({ content }: Pick<ChatMessage, 'content'>): string[] {
   return typeof content === 'string' ? [content] : (content ?? []).map((part) => part.text);
 }
 
+/** Moonshot's encoder looks in all three places. */
+export function formatSchema({ json_schema: given }: { json_schema?: JsonObject }): unknown {
+  return given?.schema ?? given?.json_schema ?? given;
+}
+
 export function reasoningOf(message: ChatMessage): string {
   return message.reasoning_content || message.reasoning || '';
 }

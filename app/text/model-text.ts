@@ -25,6 +25,22 @@ export interface ReplyParser {
   reasoningEnd(): number[];
 }
 
+/** How a model writes tool calls, so that it can be held to them. Its parser must read this. */
+export interface CallNotation {
+  /** From the start of an answer to the first call's `head`. */
+  start: readonly number[];
+  /** Whether a reply's last token has brought it to that same place. */
+  hasBegun(ids: readonly number[]): boolean;
+  /** A call up to its arguments, counting from 0. Null if a reply can't have that many. */
+  head(name: string, index: number): Promise<number[] | null>;
+  /** The text on both sides of the arguments, which are one JSON object. It may share their tokens. */
+  margins: readonly [before: string, after: string];
+  /** The rest of a call. */
+  tail: readonly number[];
+  /** From the last call to the stop token. */
+  end: readonly number[];
+}
+
 /** A model's tokenizer and chat format. Text given to it never becomes a control token. */
 export interface ModelText {
   /** Whether the model reasons before it answers. */
@@ -36,6 +52,8 @@ export interface ModelText {
   readonly answerEndIds: readonly number[];
   /** What opens the reasoning, where a prompt leaves that to the model. */
   readonly reasoningStart: readonly number[];
+  /** The first is the one that a required call is written in. */
+  readonly callNotations?: readonly CallNotation[];
   /** No id from this one on has bytes. */
   readonly vocabulary: number;
   /** What the model's makers recommend. */

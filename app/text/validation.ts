@@ -4,6 +4,8 @@ import type { ModelInfo } from '../protocol/models';
 /** Far above any real tool schema, and far below what would overflow the stack. */
 export const MAX_NESTING = 64;
 
+export const UNSUPPORTED_FIELD = 'This field is not supported';
+
 /** Input that can't be used, whatever the state of the engine or the drives. */
 export class InvalidInput extends Error {
   constructor(
@@ -46,7 +48,7 @@ export function parseWith<Shape extends z.ZodType>(shape: Shape, value: unknown)
   const issue = result.error.issues[0]!;
   if (issue.code === 'unrecognized_keys') {
     const field = z.core.toDotPath([...issue.path, issue.keys[0]!]);
-    throw new InvalidInput('This field is not supported', field);
+    throw new InvalidInput(UNSUPPORTED_FIELD, field);
   }
   throw new InvalidInput(issue.message, z.core.toDotPath(issue.path) || undefined);
 }

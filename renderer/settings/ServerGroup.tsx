@@ -1,6 +1,11 @@
 import { Button, Code, Flex, Switch } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import { MAX_PORT, type KeyState, type ServerSettings, type ServerStatus } from '../../app/protocol/api';
+import {
+  MAX_PORT,
+  type KeyState,
+  type ServerSettings,
+  type ServerStatus,
+} from '../../app/protocol/api';
 import { CopyButton } from '../markdown/CopyButton';
 import { client } from '../shared/client';
 import { attempt, showToast } from '../shared/toasts';
@@ -66,7 +71,7 @@ export function ServerGroup(): ReactElement | null {
     <Group title="Server">
       <Row
         label="OpenAI-compatible server"
-        help="Lets editors and scripts use your models while Tributary is open."
+        help="Lets editors, agents and scripts use your models while Tributary is open. It speaks Anthropic’s API too."
         problem={problem ?? undefined}
       >
         <Switch

@@ -10,6 +10,7 @@ import { Page } from '../shared/Page';
 import { attempt, showToast } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
 import { DeviceRow } from './DeviceRow';
+import { RequestsGroup } from './RequestsGroup';
 import { ServerGroup } from './ServerGroup';
 import { ChoiceRow, Group, NumberRow, Row } from './SettingRows';
 
@@ -146,6 +147,7 @@ export function SettingsScreen(): ReactElement {
       <EngineGroup {...known} />
       <StorageGroup {...known} />
       <ServerGroup />
+      <RequestsGroup />
       <Group title="Appearance">
         <ChoiceRow
           label="Theme"

@@ -1,12 +1,14 @@
 import { completeChoices, type Choices } from '../../completion/choices';
-import { complete, type Completion } from '../../completion/complete';
+import type { Completion } from '../../completion/complete';
 import { CHAT_URL } from '../../completion/openai-request';
 import { responseCall } from '../../completion/openai-response';
 import { prepareRequest, type PreparedRequest } from '../../completion/prepare';
 import type { ReplyPart } from '../../completion/reply-reader';
+import { completeShaped } from '../../completion/shaped-reply';
 import type { EngineService } from '../../engine/service';
 import { checkBiases, checkTokens, contextProblem } from '../../engine/request-checks';
 import type { ModelsService } from '../../models/service';
+import type { GenerationStatus } from '../../protocol/engine';
 import type { ModelInfo } from '../../protocol/models';
 import type { ChatMessage } from '../../text/messages';
 import type { ModelText } from '../../text/model-text';
@@ -16,6 +18,7 @@ import { ApiError } from '../errors';
 import { findModel } from '../models';
 import type { PastReplies } from './past-replies';
 import type { LiveRequest } from './request';
+import { stateMarks } from './state-marks';
 
 export const API_STATE_HOLDER = 'api';
 
@@ -38,43 +41,10 @@ export interface Question {
 /** Takes each addition to a reply. `index` says to which of the request's choices. */
 export type Listener = (addition: ReplyPart, index: number) => void;
 
-type ChatRequest = Extract<LiveRequest, { url: typeof CHAT_URL }>;
-
-/**
- * Changes that turn this request into likely later ones. A state is saved where each departs from
- * it.
- */
-function relatives({ body }: ChatRequest): Partial<ChatRequest['body']>[] {
-  const { messages, tools, tool_choice, response_format } = body;
-  const found: Partial<ChatRequest['body']>[] = [];
-  const firstUser = messages.findIndex(({ role }) => role === 'user');
-  // Another conversation with the same tools and system prompt.
-  if ((tools?.length || firstUser > 0) && messages.every(({ role }) => role !== 'assistant')) {
-    found.push({ messages: [...messages.slice(0, firstUser), { role: 'user', content: '' }] });
-  }
-  // These add instructions after the history, which are gone from the next turn's prompt.
-  if (tool_choice || response_format) found.push({ tool_choice: null, response_format: null });
-  return found;
-}
-
-/** A retry needs a state one token short of the prompt. The engine also saves the reply's end. */
-async function statesToSave(
-  text: ModelText,
-  request: LiveRequest,
-  prompt: readonly number[],
-  signal: AbortSignal,
-): Promise<number[]> {
-  const lengths = [prompt.length - 1];
-  if (request.url !== CHAT_URL) return lengths;
-  for (const changes of relatives(request)) {
-    const other = await prepareRequest(
-      text,
-      { ...request, body: { ...request.body, ...changes } },
-      { signal },
-    );
-    lengths.push(prompt.findIndex((id, position) => id !== other.prompt[position]));
-  }
-  return lengths.filter((length) => length > 0);
+interface Watcher {
+  signal: AbortSignal;
+  onUpdate: Listener;
+  onStatus: (status: GenerationStatus) => void;
 }
 
 function checkAvailable({ name, available, drives }: ModelInfo): void {
@@ -92,12 +62,12 @@ function tooLong({ url }: LiveRequest, message: string): ApiError {
   );
 }
 
-/** Makes every check before the response starts, while a failure can still set its HTTP status. */
-export async function prepareQuestion(
+/** Counts a prompt even if the context cannot quite hold it. */
+export async function tokenizeQuestion(
   dependencies: Dependencies,
   given: LiveRequest,
   signal: AbortSignal,
-): Promise<Question> {
+): Promise<Omit<Question, 'saveStatesAt'>> {
   const model = findModel(dependencies.models, given.model);
   checkAvailable(model);
   const text = await dependencies.text.forModel(model.name);
@@ -109,11 +79,21 @@ export async function prepareQuestion(
   const prepared = await prepareRequest(text, request, { signal }).catch((error: unknown) => {
     throw error instanceof PromptTooLong ? tooLong(request, error.message) : error;
   });
+  return { request, model, text, prepared };
+}
+
+/** Makes every check before the response starts, while a failure can still set its HTTP status. */
+export async function prepareQuestion(
+  dependencies: Dependencies,
+  given: LiveRequest,
+  signal: AbortSignal,
+): Promise<Question> {
+  const { request, model, text, prepared } = await tokenizeQuestion(dependencies, given, signal);
   checkTokens(prepared.prompt, model.vocabulary);
   checkBiases(prepared.sampling, model.vocabulary);
   const problem = contextProblem(prepared.prompt, model, { answerTokens: 1 });
   if (problem) throw tooLong(request, problem);
-  const saveStatesAt = await statesToSave(text, request, prepared.prompt, signal);
+  const saveStatesAt = await stateMarks(text, request, prepared.prompt, signal);
   return { request, model, text, prepared, saveStatesAt };
 }
 
@@ -122,7 +102,8 @@ function remember(replies: PastReplies, question: Question, reply: Completion): 
   if (request.url !== CHAT_URL || prepared.begunTokens !== undefined) return;
   const { messages, tools } = request.body;
   // The model must not later read a stop string, or half a call, that the client never saw.
-  if (reply.metStopString || (reply.finish === 'length' && tools?.length)) return;
+  if (reply.stopString || reply.droppedCalls || (reply.finish === 'length' && tools?.length))
+    return;
   const message: ChatMessage = {
     role: 'assistant',
     content: reply.answer,
@@ -136,16 +117,17 @@ function remember(replies: PastReplies, question: Question, reply: Completion): 
 export async function answerQuestion(
   { engine, replies }: Dependencies,
   question: Question,
-  { signal, onUpdate }: { signal: AbortSignal; onUpdate: Listener },
+  { signal, onUpdate, onStatus }: Watcher,
 ): Promise<Choices> {
   const { request, text, prepared, saveStatesAt } = question;
   const { model, topChances } = request;
   const states = { saveStatesAt, stateHolder: API_STATE_HOLDER };
   const settings = { ...prepared, ...states, model, topChances, signal };
   const choices = await completeChoices(settings, (own, index) =>
-    complete(engine.generate, text, {
+    completeShaped(engine.generate, text, {
       ...settings,
       ...own,
+      onStatus: index === 0 ? onStatus : undefined,
       onUpdate: (addition) => onUpdate(addition, index),
     }),
   );

@@ -123,6 +123,65 @@ test('50 clients, some leaving, get the answers they would alone, and memory com
   expect(engine.snapshot().loaded.counters.memory).toMatchObject({ sequences, work });
 });
 
+test('open requests are listed, count against one limit on every route, and can be stopped', async () => {
+  const { openai, anthropic, engine, client } = await serving();
+  const listed = async () => (await client.call('api.requests')).requests;
+  await openai.chat.completions.create(chat());
+  const { usage } = await openai.chat.completions.create(chat());
+  await openai.responses.create({ model: 'tiny', input: 1 }).catch(() => {});
+  const promptTokens = usage.prompt_tokens;
+  expect(await listed()).toMatchObject([
+    { route: '/v1/responses', outcome: 'failed', problem: expect.stringMatching(/^input: /) },
+    { client: 'OpenAI/JS', outcome: 'answered', promptTokens, reusedTokens: promptTokens - 1 },
+    { model: 'tiny', reusedTokens: 0, outputTokens: 12, firstTokenAt: expect.any(Number) },
+  ]);
+
+  const { release } = holdEngine(engine);
+  const message = { model: 'tiny', messages: chat().messages, max_tokens: 1 };
+  const stream = await anthropic.messages.create({ ...message, stream: true });
+  const [{ id, outcome }] = await listed();
+  expect(outcome).toBeNull();
+  const others = [];
+  for (let at = 1; at < MAX_OPEN_REQUESTS; at++) {
+    others.push(await openai.completions.create({ model: 'tiny', prompt: [at], stream: true }));
+  }
+  const full = { status: 429, error: { error: { type: 'rate_limit_error' } } };
+  await expect(anthropic.messages.create(message)).rejects.toMatchObject(full);
+  await expect(anthropic.messages.countTokens(message)).rejects.toMatchObject(full);
+  await expect(openai.responses.create({ model: 'tiny', input: '' })).rejects.toThrow(/^429/);
+
+  for (const open of await listed()) await client.call('api.stopRequest', { id: open.id });
+  release();
+  await expect(collect(stream)).rejects.toThrow(/stopped in the settings/);
+  await expect(anthropic.messages.create(message)).rejects.toThrow(/^400.*stopped/);
+  for (const other of others) await expect(collect(other)).rejects.toThrow(/stopped/);
+  expect((await listed()).filter((ended) => ended.outcome === 'stopped')).toHaveLength(20);
+  await client.call('api.forget');
+  expect((await listed()).find((ended) => ended.id >= id)).toBeUndefined();
+});
+
+test('a fault after the headers makes every client raise', async () => {
+  const { openai, anthropic, engine } = await serving();
+  let reject;
+  const promise = new Promise((_, fail) => (reject = fail));
+  vi.spyOn(engine, 'generate').mockReturnValue(promise);
+  const message = { model: 'tiny', messages: chat().messages, max_tokens: 1 };
+  const response = { model: 'tiny', input: 'Hello' };
+  const wholes = [
+    openai.chat.completions.create(chat()),
+    openai.responses.create(response),
+    anthropic.messages.create(message),
+  ];
+  for (const whole of wholes) expect((await whole.asResponse()).status).toBe(200);
+  const streams = [
+    await openai.responses.create({ ...response, stream: true }),
+    await anthropic.messages.create({ ...message, stream: true }),
+  ];
+  reject(new Error('A chunk is damaged.'));
+  for (const whole of wholes) await expect(whole).rejects.toThrow(/terminated|Connection/);
+  for (const stream of streams) await expect(collect(stream)).rejects.toThrow(/chunk is damaged/);
+});
+
 test('a fault in the engine reaches the client, streamed or not', async () => {
   const { openai, engine } = await serving();
   vi.spyOn(engine, 'generate').mockRejectedValue(new Error('A chunk is damaged.'));

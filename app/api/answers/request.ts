@@ -21,12 +21,8 @@ const liveFields = z.looseObject(
 const chatChances = z.looseObject({ logprobs: z.boolean().nullish(), top_logprobs: topCount });
 const textChances = z.looseObject({ logprobs: topCount });
 
-export type LiveRequest = OpenAiRequest & {
-  model: string;
-  stream: boolean;
-  streamsUsage: boolean;
-  topChances: number | undefined;
-};
+/** All that decides the work on a request, whichever route it came by. */
+export type LiveRequest = OpenAiRequest & { model: string; topChances?: number };
 
 function takeChances(url: string, body: unknown): { topChances?: number; rest: unknown } {
   if (url !== CHAT_URL) {
@@ -38,14 +34,20 @@ function takeChances(url: string, body: unknown): { topChances?: number; rest: u
   return { topChances: logprobs ? (top ?? 0) : undefined, rest };
 }
 
-export function parseLiveRequest(url: string, body: unknown): LiveRequest {
+export function parseLiveRequest(
+  url: string,
+  body: unknown,
+): { request: LiveRequest; stream: boolean; streamsUsage: boolean } {
   const { model, stream, stream_options: options, ...others } = parseWith(liveFields, body);
   const { topChances, rest } = takeChances(url, others);
   return {
-    ...parseRequest(url, rest),
-    model,
+    request: { ...parseRequest(url, rest), model, topChances },
     stream: stream ?? false,
     streamsUsage: options?.include_usage ?? false,
-    topChances,
   };
+}
+
+/** For another route's body, once it is translated. */
+export function liveChatRequest(model: string, body: object): LiveRequest {
+  return { ...parseRequest(CHAT_URL, body), model };
 }

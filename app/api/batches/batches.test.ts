@@ -72,7 +72,9 @@ test('uploads are refused past their total limit, until one is deleted', async (
     code: 'uploads_full',
   });
   await upload(openai, ['x'.repeat(1e6)]);
-  expect(readdirSync(join(home, 'api-files'))).toHaveLength((await openai.files.list()).data.length);
+  expect(readdirSync(join(home, 'api-files'))).toHaveLength(
+    (await openai.files.list()).data.length,
+  );
   await openai.files.delete(huge.id);
   await Promise.all([twoMegabytes(), twoMegabytes()]);
 });
@@ -80,7 +82,10 @@ test('uploads are refused past their total limit, until one is deleted', async (
 test("a batch is one of the window's jobs, and answers as a live request does", async () => {
   const { openai, client } = await serving();
   const lines = [line('a', chat('A')), line('bad', { ...chat(), n: 0 }), line('b', chat('B'))];
-  const { id } = await submit(openai, lines, { metadata: { night: 'one' } });
+  const { id } = await submit(openai, lines, {
+    metadata: { night: 'one' },
+    output_expires_after: { anchor: 'created_at', seconds: 3600 },
+  });
   expect(await client.call('batch.follow', { job: id })).toMatchObject({ name: 'night.jsonl' });
   const [batch, again] = await Promise.all([id, id].map((it) => openai.batches.retrieve(it)));
   expect(batch).toMatchObject({

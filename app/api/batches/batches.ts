@@ -21,6 +21,10 @@ const batchRequest = z.strictObject({
   endpoint: z.enum([CHAT_URL, TEXT_URL]),
   /** Repeated to the client, and otherwise without effect: a job never expires. */
   completion_window: z.string().max(20).default('24h'),
+  /** Likewise: results stay for as long as their job. */
+  output_expires_after: z
+    .object({ anchor: z.literal('created_at'), seconds: z.int().positive() })
+    .nullish(),
   metadata: z
     .record(z.string().max(64), z.string().max(512))
     .refine(

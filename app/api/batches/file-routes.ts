@@ -58,6 +58,8 @@ async function receive(request: FastifyRequest, files: Files): Promise<StoredFil
     return files.get(id);
   } catch (error) {
     files.delete(id);
+    // What is left unread would block the connection for its next request.
+    request.raw.unpipe().resume();
     const isDiskFault = error instanceof Error && 'syscall' in error;
     if (isDiskFault || error instanceof ApiError || error instanceof InvalidInput) throw error;
     throw new InvalidInput(`Expected a multipart form with one file: ${errorMessage(error)}`);

@@ -27,15 +27,16 @@ function isOwnName(header: string, { host }: Listening, reachedAt = ''): boolean
   return names.some((own) => own.toLowerCase() === name);
 }
 
-function holdsKey(authorization: string, apiKey: string): boolean {
+/** OpenAI's clients send it in one header, and Anthropic's in either. */
+function holdsKey({ headers }: IncomingMessage, apiKey: string): boolean {
   const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
-  const given = /^Bearer +(.*)$/i.exec(authorization)?.[1] ?? '';
-  return timingSafeEqual(digest(given), digest(apiKey));
+  const given = [/^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1], headers['x-api-key']];
+  return given.some((key) => timingSafeEqual(digest(String(key ?? '')), digest(apiKey)));
 }
 
 /** Why the request may not be served, if there is a reason. */
 export function refusalOf(request: IncomingMessage, listening: Listening): ApiError | undefined {
-  const { origin, authorization = '' } = request.headers;
+  const { origin } = request.headers;
   const host = (request.headers.host ?? '').toLowerCase();
   if (!isOwnName(host, listening, request.socket.localAddress)) {
     return new ApiError(403, 'foreign_host', `The Host "${host}" does not name this computer.`);
@@ -43,8 +44,9 @@ export function refusalOf(request: IncomingMessage, listening: Listening): ApiEr
   if (origin !== undefined && origin !== `http://${host}`) {
     return new ApiError(403, 'foreign_origin', `Pages from ${origin} may not use this server.`);
   }
-  if (listening.apiKey !== null && !holdsKey(authorization, listening.apiKey)) {
-    const message = 'The API key is missing or wrong. Send it as "Authorization: Bearer KEY".';
+  if (listening.apiKey !== null && !holdsKey(request, listening.apiKey)) {
+    const message =
+      'The API key is missing or wrong. Send it as "Authorization: Bearer KEY" or "x-api-key: KEY".';
     return new ApiError(401, 'invalid_api_key', message);
   }
   return undefined;

@@ -1,20 +1,23 @@
 import Fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
 import { isIPv6, type AddressInfo } from 'node:net';
 import prettyBytes from 'pretty-bytes';
-import { MAX_BODY_LENGTH } from '../../completion/openai-request';
+import { CHAT_URL, MAX_BODY_LENGTH, TEXT_URL } from '../../completion/openai-request';
+import type { ModelsService } from '../../models/service';
 import { LOOPBACK, type Listening } from '../../protocol/api';
 import { errorMessage } from '../../protocol/messages';
-import {
-  addCompletionRoutes,
-  type Dependencies as CompletionDependencies,
-} from '../answers/routes';
+import { completionsDialect } from '../answers/completions';
+import { addAnswerRoute, type Dependencies as AnswerDependencies } from '../answers/routes';
 import type { Batches } from '../batches/batches';
 import { addFileRoutes } from '../batches/file-routes';
 import type { Files } from '../batches/files';
 import { addBatchRoutes } from '../batches/routes';
 import { ApiError, toApiError } from '../errors';
+import { addMessageRoutes } from '../messages/routes';
 import { addModelRoutes } from '../models';
+import { addResponseRoutes } from '../responses/routes';
+import type { StoredResponses } from '../responses/stored-responses';
 import { refusalOf, requireKeyBeyondLoopback } from './access';
+import { errorBodyFor } from './error-body';
 import { parseJsonBody } from './json-body';
 
 const MAX_CONNECTIONS = 512;
@@ -23,7 +26,9 @@ const REQUEST_TIMEOUT_MS = 300_000;
 const RETRY_AFTER_SECONDS = 10;
 
 /** What all servers of one process share. */
-interface Dependencies extends CompletionDependencies {
+interface Dependencies extends AnswerDependencies {
+  models: ModelsService;
+  responses: StoredResponses;
   files: Files;
   batches: Batches;
 }
@@ -33,15 +38,16 @@ export interface Server {
   close(): Promise<void>;
 }
 
-function sendError(reply: FastifyReply, { status, body }: ApiError): void {
+function sendError(reply: FastifyReply, error: ApiError): void {
+  const { status } = error;
   if (status === 429) reply.header('retry-after', RETRY_AFTER_SECONDS);
   // Hanging up on a client that is still sending would keep it from reading why.
-  reply.removeHeader('connection').code(status).send(body);
+  reply.removeHeader('connection').code(status).send(errorBodyFor(reply.request, error));
 }
 
 function handleErrors(server: FastifyInstance, log: Dependencies['log']): void {
   server.setNotFoundHandler(({ method, url }, reply) => {
-    const message = `There is no route ${method} ${url}. The base URL ends in /v1.`;
+    const message = `There is no route ${method} ${url}. The base URL ends in /v1 for OpenAI's clients, and before it for Anthropic's.`;
     sendError(reply, new ApiError(404, 'unknown_url', message));
   });
   server.setErrorHandler((thrown, { method, url }, reply) => {
@@ -70,7 +76,11 @@ function createServer(dependencies: Dependencies, listening: Listening): Fastify
   );
   handleErrors(server, dependencies.log);
   addModelRoutes(server, dependencies.models);
-  addCompletionRoutes(server, dependencies);
+  for (const url of [CHAT_URL, TEXT_URL]) {
+    addAnswerRoute(server, dependencies, completionsDialect(url));
+  }
+  addResponseRoutes(server, dependencies);
+  addMessageRoutes(server, dependencies);
   addBatchRoutes(server, dependencies.batches);
   server.register((scope) => addFileRoutes(scope, dependencies.files));
   return server;

@@ -1,6 +1,5 @@
 import type { FastifyReply } from 'fastify';
 import type { ServerResponse } from 'node:http';
-import type { ApiError } from '../errors';
 
 /** Under the five seconds that the least patient HTTP clients wait for a byte. */
 const KEEP_ALIVE_MS = 3000;
@@ -17,7 +16,7 @@ abstract class SlowResponse {
   constructor(
     reply: FastifyReply,
     type: string,
-    private readonly filler: string,
+    private readonly filler: () => string,
   ) {
     this.raw = reply.hijack().raw;
     this.raw.setHeader('content-type', `${type}; charset=utf-8`);
@@ -25,14 +24,20 @@ abstract class SlowResponse {
     this.timer = setTimeout(() => this.keepAlive(), STATUS_DELAY_MS);
   }
 
-  protected close(last: string): void {
+  close(last: string): void {
     clearTimeout(this.timer);
     this.raw.end(last);
   }
 
+  /** Hangs up without ending the body, which is how HTTP says that a response has failed. */
+  protected breakOff(last: string): void {
+    clearTimeout(this.timer);
+    this.raw.write(last, () => this.raw.destroy());
+  }
+
   private keepAlive(): void {
     if (this.raw.destroyed) return;
-    this.raw.write(this.filler);
+    this.raw.write(this.filler());
     this.timer = setTimeout(() => this.keepAlive(), KEEP_ALIVE_MS);
   }
 }
@@ -40,37 +45,29 @@ abstract class SlowResponse {
 /** One JSON value, after as much white space as it takes. */
 export class SlowJson extends SlowResponse {
   constructor(reply: FastifyReply) {
-    super(reply, 'application/json', '\n');
+    super(reply, 'application/json', () => '\n');
   }
 
   end(body: object): void {
     this.close(JSON.stringify(body));
   }
 
-  fail({ status, body }: ApiError): void {
-    if (!this.raw.headersSent) this.raw.statusCode = status;
+  /** Under status 200, a client would take a complete body for an answer. */
+  fail(status: number, body: object): void {
+    if (this.raw.headersSent) return this.breakOff(JSON.stringify(body));
+    this.raw.statusCode = status;
     this.end(body);
   }
 }
 
-const event = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
-
 /** Server-sent events. */
 export class EventStream extends SlowResponse {
-  constructor(reply: FastifyReply) {
-    super(reply, 'text/event-stream', ': keep-alive\n\n');
+  constructor(reply: FastifyReply, keepAlive: () => string) {
+    super(reply, 'text/event-stream', keepAlive);
     this.raw.flushHeaders();
   }
 
-  send(events: object[]): void {
-    for (const data of events) this.raw.write(event(data));
-  }
-
-  end(): void {
-    this.close('data: [DONE]\n\n');
-  }
-
-  fail({ body }: ApiError): void {
-    this.close(event(body));
+  send(events: string): void {
+    if (events) this.raw.write(events);
   }
 }

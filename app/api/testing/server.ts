@@ -1,3 +1,4 @@
+import Anthropic from '@anthropic-ai/sdk';
 import { request, type IncomingHttpHeaders } from 'node:http';
 import { text } from 'node:stream/consumers';
 import OpenAI from 'openai';
@@ -28,7 +29,13 @@ export async function serving({
   const model = await installThrough(host.client, { name, folder, drives: 2 });
   const { url } = await host.client.call('api.configure', { enabled: true, port: 0, apiKey });
   const openai = new OpenAI({ baseURL: url, apiKey: apiKey ?? 'none', maxRetries: 0 });
-  return { ...host, engine, model, openai, url: url! };
+  const anthropic = new Anthropic({
+    baseURL: new URL(url!).origin,
+    apiKey: apiKey ?? 'none',
+    authToken: null,
+    maxRetries: 0,
+  });
+  return { ...host, engine, model, openai, anthropic, url: url! };
 }
 
 /** Makes every request as slow as a large model's prompt, until `release`. */

@@ -76,6 +76,12 @@ export class SavedStates {
       .findLast(({ key }) => this.has(key));
   }
 
+  /** Counts the states at these lengths as just used, the shortest last. */
+  refresh(identity: string, tokens: readonly number[], lengths: readonly number[]): void {
+    const ascending = lengths.toSorted((a, b) => a - b);
+    for (const key of prefixKeys(identity, tokens, ascending).reverse()) this.touch(key);
+  }
+
   /** Resolves to false, having dropped the state, if its file is another's or `read` rejects it. */
   async load({ key, tokens }: SavedState, read: (path: string) => Promise<void>): Promise<boolean> {
     try {

@@ -53,6 +53,9 @@ export class Sequences {
     } else return this.open(run);
 
     run.enterMemory(sequence, tokens, prefix !== undefined);
+    // Or a long conversation's own states would push out the opening that it shares with others.
+    const passed = (run.request.saveStatesAt ?? []).filter((length) => length < tokens);
+    this.states.refresh(this.identityOf(run), run.tokens, passed);
   }
 
   /** Resolves to whether all that the run has computed could now be had again without computing. */

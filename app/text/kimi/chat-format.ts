@@ -87,7 +87,7 @@ export class ChatFormat {
     return [...this.openingTag(name, attributes), ...body, close, name, separator];
   }
 
-  private openingTag(name: string, attributes: Attributes): Segments {
+  openingTag(name: string, attributes: Attributes): Segments {
     const written = Object.entries(attributes).flatMap(([key, value]) =>
       value === undefined ? [] : [` ${key}`, '="', escapeAttribute(String(value)), '"'],
     );

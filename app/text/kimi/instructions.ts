@@ -1,4 +1,4 @@
-import type { ChatOptions } from '../messages';
+import { formatSchema, type ChatOptions } from '../messages';
 import { InvalidInput } from '../validation';
 import { sortedJson } from './json';
 
@@ -57,9 +57,7 @@ export function afterMessages(options: ChatOptions): Instruction[] {
       `The system is invoked with \`response_format=${format.type}\`.\nYour response must be raw ` +
       'JSON data without markdown code blocks (```json) or any additional formatting.';
     if (format.type === 'json_schema') {
-      const given = format.json_schema;
-      const schema = given?.schema ?? given?.json_schema ?? given;
-      body += `\nThe JSON data must match the following schema:\n${fenced(schema)}`;
+      body += `\nThe JSON data must match the following schema:\n${fenced(formatSchema(format))}`;
     }
     instructions.push({ type: 'response-format', body });
   }

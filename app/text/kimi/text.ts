@@ -4,6 +4,7 @@ import type { ModelText } from '../model-text';
 import { plainParser } from '../stream-decoder';
 import { Tokenizer } from '../tokenizer';
 import type { ContextLimit } from '../validation';
+import { kimiCallNotation } from './call-notation';
 import { ChatFormat } from './chat-format';
 import { readControlIds, type ControlIds } from './control-ids';
 import { KimiReplyParser, TAG_NAMES, type Markup } from './reply-parser';
@@ -30,6 +31,7 @@ export async function loadKimiText(folder: string, context?: ContextLimit): Prom
     stopIds: [...new Set([control.endOfMessage, ...(settings.eos_token_id ?? [])])],
     answerEndIds: [control.close],
     reasoningStart: thinkTag,
+    callNotations: [kimiCallNotation(markup, format, tokenizer)],
     vocabulary: tokenizer.size,
     sampling: { temperature: 1, topP: 0.95 },
     bytesOf: tokenizer.bytesOf,

@@ -9,6 +9,7 @@ import {
 } from '../messages';
 import type { Tokenizer } from '../tokenizer';
 import { InvalidInput, type ContextLimit } from '../validation';
+import { withFormatRequest } from './format-request';
 import { StandardReplyParser, type Markup } from './reply-parser';
 import { SHORTEST_CHAT, TemplateRunner } from './template-runner';
 
@@ -70,7 +71,7 @@ export class ChatTemplate {
   async render(messages: readonly ChatMessage[], options: ChatOptions): Promise<number[]> {
     this.refuseUnsupported(options);
     const sampled = messages.map((message) => sampledIds(message, options));
-    const turns = messages.map((message, index) =>
+    const turns = withFormatRequest(messages, options).map((message, index) =>
       sampled[index]
         ? { role: 'assistant', content: `${SAMPLED}${index}${SAMPLED}` }
         : templateMessage(message),
@@ -90,13 +91,12 @@ export class ChatTemplate {
     return this.tokenizer.encode([markup], { context: this.context });
   }
 
-  private refuseUnsupported({ tools, tool_choice, response_format }: ChatOptions): void {
-    const refuse = (field: string): never => {
-      throw new InvalidInput("This model's chat template has no way to express it", field);
-    };
-    if (offeredTools({ tools, tool_choice }) && !/\btools\b/.test(this.source)) refuse('tools');
-    if (tool_choice === 'required') refuse('tool_choice');
-    if (response_format && response_format.type !== 'text') refuse('response_format');
+  private refuseUnsupported({ tools, tool_choice }: ChatOptions): void {
+    if (tool_choice === 'required' && !tools?.length) {
+      throw new InvalidInput('It needs tools', 'tool_choice');
+    }
+    if (!offeredTools({ tools, tool_choice }) || /\btools\b/.test(this.source)) return;
+    throw new InvalidInput("This model's chat template has no way to express it", 'tools');
   }
 
   private closed(prompt: number[], reply: readonly number[]): number[] {

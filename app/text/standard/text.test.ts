@@ -161,7 +161,6 @@ test.for([
   ["{{ raise_exception('Roles must alternate') }}", {}, /^messages: .*Roles must alternate/],
   ['x', { tools: [{ type: 'function', function: { name: 'f' } }] }, /^tools: /],
   ['x', { tool_choice: 'required' }, /^tool_choice: /],
-  ['x', { response_format: { type: 'json_object' } }, /^response_format: /],
 ])('the template %j refuses %j', async ([source, options, message]) => {
   const model = await withTemplate(source);
   await expect(model.renderChat([question], options)).rejects.toThrow(message);

@@ -5,6 +5,7 @@ import type { ModelText } from '../model-text';
 import { plainParser } from '../stream-decoder';
 import { Tokenizer } from '../tokenizer';
 import { InvalidInput, type ContextLimit } from '../validation';
+import { findCallNotations } from './call-notations';
 import { ChatTemplate } from './chat-template';
 import { StandardReplyParser, type Markup } from './reply-parser';
 import { readTemplateSources } from './template-sources';
@@ -66,6 +67,7 @@ export async function loadStandardText(folder: string, context?: ContextLimit): 
     stopIds,
     answerEndIds: stopIds,
     reasoningStart: markup.think === undefined ? [] : [markup.think],
+    callNotations: await findCallNotations(tokenizer),
     vocabulary: tokenizer.size,
     sampling: {
       temperature: settings.temperature ?? DEFAULT_SAMPLING.temperature,
