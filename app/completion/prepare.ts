@@ -56,6 +56,7 @@ export function renderHistory(
   const { tools, tool_choice: choice, response_format } = body;
   return text.renderChat(messages, {
     ...effortOptions(text, effortOf(body)),
+    add_generation_prompt: true,
     tools,
     // No format has words for a named tool. The constraint chooses it.
     tool_choice: isObject(choice) ? 'required' : choice,

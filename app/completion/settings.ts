@@ -8,7 +8,8 @@ import type { ModelText } from '../text/model-text';
 export function effortOptions(text: ModelText, effort: ReasoningEffort): ChatOptions {
   if (effort === 'none') return { thinking: false };
   const lacking = effort === 'medium' && !text.hasMediumEffort;
-  return { thinking: true, thinking_effort: lacking ? 'high' : effort };
+  const nearest = text.mediumIsLow ? 'low' : 'high';
+  return { thinking: true, thinking_effort: lacking ? nearest : effort };
 }
 
 /** Fills in what the model's makers recommend, and a new seed. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { range } from '../base/numbers';
 import { installCheckpoint, installTiny } from '../models/testing/install';
-import { fixtures } from '../testing/folders';
+import { fixtures, tinyDeepSeek } from '../testing/folders';
 import { compareLogits, logitsOf, openEngine, tinyCase } from './testing/accuracy';
 import { CARD, METAL, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
 
@@ -43,6 +43,19 @@ describe.skipIf(withoutGgml)('the engine on ggml', () => {
       expect(largestError).toBeLessThan(0.063);
     },
   );
+
+  // Only the experts are forced. Where rounding picks another entry, a position is far off.
+  test("follows DeepSeek's reference under Metal's rules", async () => {
+    useBackend(METAL);
+    const { layout } = await installCheckpoint(tinyDeepSeek, { drives: 1 });
+    const expected = tinyCase(join(fixtures, 'tiny-deepseek'), 'p270', 0);
+    const setup = { device: 'everything', forcedRoutes: expected.forcedRoutes } as const;
+    const { logits, gpu } = await logitsOf(layout, expected.tokens, setup);
+    expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
+    const { medianError, sameTopToken } = compareLogits(logits, expected.logits, 270);
+    expect(medianError).toBeLessThan(0.03);
+    expect(sameTopToken).toBeGreaterThan(0.95);
+  });
 
   test.each(readdirSync(join(fixtures, 'decoders')).filter((name) => !name.includes('.')))(
     "takes a whole step of %s under Metal's rules",

@@ -11,6 +11,7 @@ import {
   writeShards,
 } from '../checkpoint/testing/checkpoints';
 import { installCheckpoint, installTiny, unwatched } from '../models/testing/install';
+import { tinyDeepSeek } from '../testing/folders';
 import { findTextFolder, readLayout } from './layout';
 import { contentsHash } from './testing/contents';
 import {
@@ -54,6 +55,14 @@ describe.each([
     expect((await repair(store)).copiedChunks).toBe(drives[0].damagedChunks);
     expect((await verify(store)).drives).toEqual([]);
   });
+});
+
+test("DeepSeek's FP8 panels, tables and experts are restored from the source", async () => {
+  const { store, layout, checkpoint } = await installCheckpoint(tinyDeepSeek);
+  expect(store.manifest.version).toBe(4);
+  for (const drive of layout.drives.keys()) rmSync(weightsFile(layout, drive, 1));
+  expect((await repair(store, checkpoint)).fetchedChunks).toBe(layout.layers[1].checksums.length);
+  expect((await verify(store)).drives).toEqual([]);
 });
 
 test('a drive that keeps nothing is not called mended', async (context) => {

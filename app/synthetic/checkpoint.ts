@@ -9,10 +9,12 @@ import { parseConfig } from '../checkpoint/config';
 import { drafterTensors, parseDrafterConfig } from '../checkpoint/drafter-config';
 import type { ExpectedTensor } from '../checkpoint/family';
 import { expectedTensors } from '../checkpoint/tensors';
+import { deepSeekTokenizerFiles } from './deepseek-tokenizer';
 import { tokenizerFiles } from './tokenizer';
 import { createShapers, type Shaper } from './weights';
 
 const BLOCK_BYTES = 4 * 2 ** 20;
+/** In the order that the releases have them. */
 const ELEMENT_BYTES = { I64: 8, F32: 4, BF16: 2, F8_E8M0: 1, F8_E4M3: 1, I8: 1, U8: 1 };
 
 export interface RandomOptions {
@@ -26,11 +28,12 @@ interface Placed extends ExpectedTensor {
   end: number;
 }
 
-/** The release's order: wider types first, then by name. */
+/** The releases' order: by type, then by name. */
 function place(tensors: ExpectedTensor[]): Placed[] {
+  const rankOf = ({ dtype }: ExpectedTensor): number => Object.keys(ELEMENT_BYTES).indexOf(dtype);
   let end = 0;
   return tensors
-    .sort((a, b) => ELEMENT_BYTES[b.dtype] - ELEMENT_BYTES[a.dtype] || (a.name < b.name ? -1 : 1))
+    .sort((a, b) => rankOf(a) - rankOf(b) || (a.name < b.name ? -1 : 1))
     .map(({ name, dtype, shape }) => {
       const begin = end;
       end += shape.reduce((bytes, size) => bytes * size, ELEMENT_BYTES[dtype]);
@@ -111,11 +114,11 @@ export async function writeRandomDrafter(
   options: RandomOptions = {},
 ): Promise<void> {
   const tensors = place([...drafterTensors(parseDrafterConfig(configJson)).values()]);
-  await writeShards(folder, new Map([[ONLY_SHARD, tensors]]), createShapers(0), options);
+  await writeShards(folder, new Map([[ONLY_SHARD, tensors]]), createShapers(), options);
   await writeFile(join(folder, 'config.json'), JSON.stringify(configJson, null, 2));
 }
 
-/** Fills a new or empty folder with a random model in the format of K3's release, a shard to a layer. */
+/** Fills a new or empty folder with a random model in its release's format, a shard to a layer. */
 export async function writeRandomCheckpoint(
   folder: string,
   configJson: object,
@@ -123,14 +126,16 @@ export async function writeRandomCheckpoint(
 ): Promise<void> {
   const config = parseConfig(configJson);
   const model = config.architecture;
-  if (model.family !== 'kimi-k3')
+  if (model.family === 'decoder')
     throw new Error(`Can't write a random ${config.modelType} model.`);
-  const tokenizer = tokenizerFiles(model.vocabulary);
+  const tokenizer = (model.family === 'kimi-k3' ? tokenizerFiles : deepSeekTokenizerFiles)(
+    model.vocabulary,
+  );
   const count = model.layers + 1;
   const shards = new Map(
     range(count).map((layer) => [shardName(layer, count), place(expectedTensors(config, layer))]),
   );
-  await writeShards(folder, shards, createShapers(model.kdaHeads), options);
+  await writeShards(folder, shards, createShapers(model), options);
 
   const homes = [...shards].flatMap(([file, shard]) =>
     shard.map(({ name }) => [name, file] as const),

@@ -24,7 +24,7 @@ export function controlIds(vocabulary: number): ControlIds {
 }
 
 /** Counts through all strings of letters, shortest first. */
-function word(number: number): string {
+export function word(number: number): string {
   const last = LETTERS[number % LETTERS.length]!;
   return number < LETTERS.length ? last : word(Math.floor(number / LETTERS.length) - 1) + last;
 }

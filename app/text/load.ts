@@ -5,7 +5,9 @@ import { TOKENIZER_FILES } from '../checkpoint/checkpoint';
 import { chatFormatOf } from '../checkpoint/families';
 import type { ChatFormatName } from '../checkpoint/family';
 import type { ModelInfo } from '../protocol/models';
-import { readSettings } from './files';
+import { SPELLINGS } from './deepseek/markers';
+import { loadDeepSeekText } from './deepseek/text';
+import { readSettings, readTokenizerFile } from './files';
 import { loadKimiText } from './kimi/text';
 import type { ModelText } from './model-text';
 import { loadStandardText } from './standard/text';
@@ -23,6 +25,7 @@ interface Loader {
 const LOADERS: Record<ChatFormatName, Loader> = {
   xtml: { file: 'tiktoken.model', alwaysReasons: true, load: loadKimiText },
   template: { file: 'tokenizer.json', alwaysReasons: false, load: loadStandardText },
+  dsml: { file: 'tokenizer.json', alwaysReasons: true, load: loadDeepSeekText },
 };
 const NO_TOKENIZER = `has no tokenizer: expected ${TOKENIZER_FILES}`;
 
@@ -49,7 +52,11 @@ export async function loadModelText(folder: string): Promise<ModelText> {
   const config = await readSettings(folder, 'config.json', typeField);
   const loader = findLoader(folder, config.model_type);
   if (!loader) throw new Error(`${folder} ${NO_TOKENIZER}`);
-  return loader.load(folder);
+  const isDeepSeek =
+    config.model_type === '' &&
+    loader === LOADERS.template &&
+    (await readTokenizerFile(folder, loader.file, (json) => json.includes(`"${SPELLINGS.dsml}"`)));
+  return (isDeepSeek ? LOADERS.dsml : loader).load(folder);
 }
 
 /** A model that was installed from its weights alone can still continue token ids. */

@@ -59,7 +59,10 @@ export interface RenderOptions {
   signal?: AbortSignal;
 }
 
-/** `thinking` and `add_generation_prompt` default to true. K3's own default effort is `max`. */
+/**
+ * `thinking` and `add_generation_prompt` default to true, though DeepSeek adds no prompt after an
+ * assistant's message unless it is asked to. K3's own default effort is `max`, and DeepSeek's `low`.
+ */
 export type ChatOptions = z.output<typeof chatOptions> & RenderOptions;
 
 export type RequestedCall = z.output<typeof toolCall>;

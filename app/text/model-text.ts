@@ -47,6 +47,8 @@ export interface ModelText {
   readonly reasons: boolean;
   /** Whether it knows a reasoning effort between `low` and `high`. */
   readonly hasMediumEffort?: boolean;
+  /** Without one, it is asked for `low` in place of `medium`, and not for `high`. */
+  readonly mediumIsLow?: boolean;
   readonly stopIds: readonly number[];
   /** The tokens with which the model may end an answer's text. */
   readonly answerEndIds: readonly number[];

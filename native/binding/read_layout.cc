@@ -17,6 +17,9 @@ class Fields {
   }
   size_t size(const char* name) const { return toSize((*this)[name]); }
   float real(const char* name) const { return toNumber((*this)[name]); }
+  std::vector<float> reals(const char* name) const {
+    return toList((*this)[name], [](Napi::Value value) -> float { return toNumber(value); });
+  }
   bool flag(const char* name) const { return (*this)[name].ToBoolean(); }
 
  private:
@@ -58,14 +61,37 @@ KimiArchitecture toKimi(const Fields& fields) {
   return model;
 }
 
+DeepSeekArchitecture toDeepSeek(const Fields& fields) {
+  DeepSeekArchitecture model = {};
+  static_cast<CommonArchitecture&>(model) = toCommon(fields);
+  model.streams = fields.size("streams");
+  model.balancingRounds = fields.size("balancingRounds");
+  model.streamEpsilon = fields.real("streamEpsilon");
+  model.heads = fields.size("heads");
+  model.headWidth = fields.size("headWidth");
+  model.queryRank = fields.size("queryRank");
+  model.outputGroups = fields.size("outputGroups");
+  model.outputRank = fields.size("outputRank");
+  model.window = fields.size("window");
+  model.compressRatios = toList(fields["compressRatios"], toSize);
+  model.indexHeads = fields.size("indexHeads");
+  model.indexWidth = fields.size("indexWidth");
+  model.chosenEntries = fields.size("chosenEntries");
+  model.ropeFrequencies = fields.reals("ropeFrequencies");
+  model.compressedRopeFrequencies = fields.reals("compressedRopeFrequencies");
+  model.tableLayers = fields.size("tableLayers");
+  model.routedScale = fields.real("routedScale");
+  model.activationLimit = fields.real("activationLimit");
+  return model;
+}
+
 DecoderArchitecture toDecoder(const Fields& fields) {
   DecoderArchitecture model = {};
   static_cast<CommonArchitecture&>(model) = toCommon(fields);
   model.heads = fields.size("heads");
   model.kvHeads = fields.size("kvHeads");
   model.headWidth = fields.size("headWidth");
-  model.ropeFrequencies =
-      toList(fields["ropeFrequencies"], [](Napi::Value value) -> float { return toNumber(value); });
+  model.ropeFrequencies = fields.reals("ropeFrequencies");
   model.normalizeQueriesAndKeys = fields.flag("normalizeQueriesAndKeys");
   model.renormalize = fields.flag("renormalize");
   model.embeddingScale = fields.real("embeddingScale");
@@ -83,6 +109,8 @@ Encoding toEncoding(Napi::Value value) {
   if (name == "packed-bf16") return Encoding::packedBf16;
   if (name == "mxfp4") return Encoding::mxfp4;
   if (name == "mxfp4-blocks") return Encoding::mxfp4Blocks;
+  if (name == "fp8") return Encoding::fp8;
+  if (name == "i64") return Encoding::i64;
   fail("The weight encoding ", name, " is unknown. Update the app.");
 }
 
@@ -130,6 +158,7 @@ Architecture toArchitecture(Napi::Value value) {
   const Fields fields(value);
   const std::string family = toText(fields["family"]);
   if (family == "kimi-k3") return toKimi(fields);
+  if (family == "deepseek-v4") return toDeepSeek(fields);
   if (family == "decoder") return toDecoder(fields);
   fail("The model family ", family, " is unknown. Update the app.");
 }

@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "compute/cpu_products.h"
+#include "compute/cpu_sparse_attention.h"
 #include "compute/task_index.h"
 #include "kernels/attention.h"
+#include "kernels/pooling.h"
 
 namespace tributary {
 namespace {
@@ -78,6 +80,16 @@ void CpuDevice::rotate(PerHead heads, Rows turns) {
   });
 }
 
+void CpuDevice::rotateNeighbours(PerHead heads, ConstValues turns) {
+  const size_t width = heads.first.width;
+  pool_.forEach(heads.first.count, [&](size_t row) {
+    const ConstValues own = turns.subspan(row * width, width);
+    for (size_t head = 0; head < heads.heads; ++head) {
+      tributary::rotateNeighbours(heads[head][row], own.first(width / 2), own.last(width / 2));
+    }
+  });
+}
+
 void CpuDevice::mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) {
   pool_.forEach(output.count, [&](size_t row) {
     std::vector<float> shares(parts.heads);
@@ -89,6 +101,35 @@ void CpuDevice::mix(Rows output, PerHead parts, ConstValues scorer, float epsilo
     for (size_t i = 0; i < parts.heads; ++i) {
       tributary::addScaled(output[row], parts[i][row], shares[i]);
     }
+  });
+}
+
+void CpuDevice::weighStreams(Rows shares, const StreamRule& rule) {
+  pool_.forEach(shares.count, [&](size_t row) { tributary::weighStreams(shares[row], rule); });
+}
+
+void CpuDevice::mergeStreams(Rows output, PerHead streams, Rows shares) {
+  pool_.forEach(output.count, [&](size_t row) {
+    std::ranges::fill(output[row], 0.0f);
+    for (size_t from = 0; from < streams.heads; ++from) {
+      tributary::addScaled(output[row], streams[from][row], shares[row][from]);
+    }
+  });
+}
+
+void CpuDevice::spreadStreams(PerHead streams, Rows result, Rows shares) {
+  const size_t count = streams.heads, width = result.width;
+  pool_.forEach(result.count, [&](size_t row) {
+    thread_local std::vector<float> renewed;
+    renewed.assign(count * width, 0);
+    const auto next = [&](size_t to) { return std::span(renewed).subspan(to * width, width); };
+    for (size_t to = 0; to < count; ++to) {
+      tributary::addScaled(next(to), result[row], shares[row][count + to]);
+      for (size_t from = 0; from < count; ++from) {
+        tributary::addScaled(next(to), streams[from][row], shares[row][(2 + from) * count + to]);
+      }
+    }
+    for (size_t to = 0; to < count; ++to) std::ranges::copy(next(to), streams[to][row].begin());
   });
 }
 
@@ -167,6 +208,30 @@ void CpuDevice::attend(std::span<const Attention> sequences, const AttentionShap
                            shape.valueOffset + keyHead * shape.valueWidth, sequence.firstVisible};
     attendHeads(cache, sequence.firstPosition + row, shape.scale, queries,
                 queries.columns(0, shape.valueWidth));
+  });
+}
+
+void CpuDevice::attendSparse(std::span<const SparseAttention> sequences, const SparseShape& shape) {
+  attendSparseOnCpu(sequences, shape, pool_);
+}
+
+void CpuDevice::pool(std::span<const Pooling> sequences, const PoolingShape& shape) {
+  TaskIndex tasks;
+  for (const Pooling& sequence : sequences) tasks.addJob(sequence.entries.count);
+  pool_.forEach(tasks.total(), [&](size_t task) {
+    const auto [job, row] = tasks.locate(task);
+    const Pooling& sequence = sequences[job];
+    std::vector<PooledToken> tokens;
+    for (size_t part = 0; part < shape.blocksPerEntry; ++part) {
+      const size_t block = sequence.firstBlock + row, before = shape.blocksPerEntry - 1 - part;
+      for (size_t place = 0; place < shape.blockTokens && before <= block; ++place) {
+        const float* values =
+            sequence.tokens[(block - before) * shape.blockTokens + place] + part * shape.width;
+        tokens.push_back(
+            {values, values + shape.channels(), &shape.gateBiases[place][part * shape.width]});
+      }
+    }
+    poolTokens(sequence.entries[row], tokens);
   });
 }
 

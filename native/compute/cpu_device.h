@@ -25,13 +25,19 @@ class CpuDevice : public Device {
   void activate(Rows gates, Rows ups, const Activation& activation) override;
   void normalize(PerHead output, PerHead input, ConstValues weights, float epsilon) override;
   void rotate(PerHead heads, Rows turns) override;
+  void rotateNeighbours(PerHead heads, ConstValues turns) override;
   void mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) override;
+  void weighStreams(Rows shares, const StreamRule& rule) override;
+  void mergeStreams(Rows output, PerHead streams, Rows shares) override;
+  void spreadStreams(PerHead streams, Rows result, Rows shares) override;
   void gather(Rows target, Rows source, std::span<const uint32_t> picks) override;
   void combine(Rows target, Rows source, std::span<const uint32_t> picks,
                ConstValues weights) override;
 
   void project(const Projection& projection) override;
   void attend(std::span<const Attention> sequences, const AttentionShape& shape) override;
+  void attendSparse(std::span<const SparseAttention> sequences, const SparseShape& shape) override;
+  void pool(std::span<const Pooling> sequences, const PoolingShape& shape) override;
   void runDeltaRule(std::span<const Recurrence> sequences, const DeltaWeights& weights) override;
   void feedForward(std::span<const FeedForward> networks, const Activation& activation) override;
 

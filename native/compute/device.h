@@ -5,9 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "compute/sparse_attention.h"
 #include "kernels/delta_rule.h"
 #include "kernels/elementwise.h"
 #include "kernels/matrix.h"
+#include "kernels/streams.h"
 #include "storage/trunk.h"
 #include "support/rows.h"
 
@@ -98,6 +100,24 @@ struct Recurrence {
   Rows outputs;
 };
 
+// An entry pools the tokens of its own block and, with two blocks per entry, of the one before. A
+// token has `width` channels for each entry that it joins, the later entry's first.
+struct PoolingShape {
+  size_t blockTokens, width, blocksPerEntry;
+  // The host's: a row for each place in a block.
+  Rows gateBiases = {};
+
+  size_t channels() const { return blocksPerEntry * width; }
+};
+
+// Consecutive entries of one sequence. There may be none.
+struct Pooling {
+  // A value for each channel, then a gate for each.
+  RecentRows tokens;
+  size_t firstBlock;
+  Rows entries;
+};
+
 // Rows in the CPU's reach that stand for some of a device's, from `firstRow` on.
 using HostVisitor = std::function<void(Rows rows, size_t firstRow)>;
 
@@ -127,12 +147,19 @@ class Device {
   virtual void gateBySigmoid(Rows rows, Rows gates) = 0;
   // Leaves the result in `gates`, and uses up `ups`.
   virtual void activate(Rows gates, Rows ups, const Activation& activation) = 0;
-  // An RMS norm of each head. `output` may be `input`.
+  // An RMS norm of each head. `output` may be `input`, and `weights` may be empty.
   virtual void normalize(PerHead output, PerHead input, ConstValues weights, float epsilon) = 0;
   // A row of `turns` holds the cosines, then the sines, of its position's angles.
   virtual void rotate(PerHead heads, Rows turns) = 0;
+  // The same for pairs that lie side by side, with the host's turns, row after row.
+  virtual void rotateNeighbours(PerHead heads, ConstValues turns) = 0;
   // Weighs each row's parts by the softmax of `scorer` times their normalised values.
   virtual void mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) = 0;
+
+  // kernels/streams.h describes a row's shares. These make them, read by them and write by them.
+  virtual void weighStreams(Rows shares, const StreamRule& rule) = 0;
+  virtual void mergeStreams(Rows output, PerHead streams, Rows shares) = 0;
+  virtual void spreadStreams(PerHead streams, Rows result, Rows shares) = 0;
 
   // target[i] = source[picks[i]]
   virtual void gather(Rows target, Rows source, std::span<const uint32_t> picks) = 0;
@@ -143,6 +170,9 @@ class Device {
   // The members of a list are independent, and run side by side.
   virtual void project(const Projection& projection) = 0;
   virtual void attend(std::span<const Attention> sequences, const AttentionShape& shape) = 0;
+  virtual void attendSparse(std::span<const SparseAttention> sequences,
+                            const SparseShape& shape) = 0;
+  virtual void pool(std::span<const Pooling> sequences, const PoolingShape& shape) = 0;
   virtual void runDeltaRule(std::span<const Recurrence> sequences, const DeltaWeights& weights) = 0;
   virtual void feedForward(std::span<const FeedForward> networks, const Activation& activation) = 0;
 

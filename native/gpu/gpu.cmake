@@ -107,7 +107,7 @@ add_dependencies(gpu check-gpu)
 
 if(TRIBUTARY_TESTS AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB gpu_test_sources CONFIGURE_DEPENDS
-    gpu/*/*_test.cc gpu/testing/metal/*_test.cc gpu/check/comparison.cc testing/*.cc)
+    gpu/*/*_test.cc gpu/testing/metal/*_test.cc gpu/check/*comparison.cc testing/*.cc)
   add_executable(gpu_tests EXCLUDE_FROM_ALL ${gpu_test_sources})
   target_compile_definitions(gpu_tests PRIVATE TRIBUTARY_GPU_FOLDER="${gpu_folder}"
     TRIBUTARY_TESTING_FOLDER="${CMAKE_SOURCE_DIR}/testing")

@@ -13,21 +13,31 @@ constexpr size_t kTileHeads = 3;
 constexpr size_t kTileKeys = 4;
 constexpr size_t kTileVectors = 4;
 
-struct Page {
+// Up to kPageTokens keys or values, at even steps or wherever they lie.
+struct EvenPage {
   const float* first;
   size_t stride;
   size_t tokens;
+
+  const float* operator[](size_t token) const { return first + token * stride; }
+};
+
+struct ListedPage {
+  const float* const* rows;
+  size_t tokens;
+
+  const float* operator[](size_t token) const { return rows[token]; }
 };
 
 using Scores = float[kPageTokens];
 
-template <size_t kHeads>
+template <size_t kHeads, class Page>
 void scoreKeys(Rows queries, const Page& keys, Scores* scores) {
   for (size_t first = 0; first < keys.tokens; first += kTileKeys) {
     const float* key[kTileKeys];
     TRIBUTARY_UNROLL
     for (size_t k = 0; k < kTileKeys; ++k) {
-      key[k] = keys.first + std::min(first + k, keys.tokens - 1) * keys.stride;
+      key[k] = keys[std::min(first + k, keys.tokens - 1)];
     }
     Floats sums[kHeads][kTileKeys] = {};
     const auto accumulate = [&](size_t column, size_t available) __attribute__((always_inline)) {
@@ -69,7 +79,7 @@ struct RunningSoftmax {
   }
 };
 
-template <size_t kHeads, size_t kVectors>
+template <size_t kHeads, size_t kVectors, class Page>
 TRIBUTARY_INLINE void addValueColumns(const Page& values, const Scores* weights,
                                       const RunningSoftmax* softmax, Rows mixed, size_t column,
                                       size_t available) {
@@ -80,7 +90,7 @@ TRIBUTARY_INLINE void addValueColumns(const Page& values, const Scores* weights,
     sums[h][v] = loadUpTo(&mixed[h][column + v * kLanes], available) * broadcast(softmax[h].shrink);
   }
   for (size_t token = 0; token < values.tokens; ++token) {
-    const float* value = values.first + token * values.stride + column;
+    const float* value = values[token] + column;
     TRIBUTARY_UNROLL
     for (size_t v = 0; v < kVectors; ++v) {
       const Floats part = loadUpTo(value + v * kLanes, available);
@@ -97,7 +107,7 @@ TRIBUTARY_INLINE void addValueColumns(const Page& values, const Scores* weights,
   }
 }
 
-template <size_t kHeads>
+template <size_t kHeads, class Page>
 void attendPage(const Page& keys, const Page& values, float scale, Rows queries,
                 RunningSoftmax* softmax, Rows mixed) {
   Scores scores[kHeads];
@@ -112,32 +122,87 @@ void attendPage(const Page& keys, const Page& values, float scale, Rows queries,
   }
 }
 
+// Some heads' attention, as far as the pages that it has been given.
+class RunningAttention {
+ public:
+  RunningAttention(float scale, std::span<const float> sinks, Rows queries, Rows outputs)
+      : scale_(scale), queries_(queries), outputs_(outputs) {
+    thread_local std::vector<float> scratch;
+    scratch.assign(outputs.count * outputs.width, 0);
+    mixed_ = {scratch.data(), outputs.count, outputs.width, outputs.width};
+    for (size_t head = 0; head < sinks.size(); ++head) softmax_[head] = {sinks[head], 1};
+  }
+
+  template <class Page>
+  void add(const Page& keys, const Page& values) {
+    static constexpr decltype(&attendPage<1, Page>) kAttendPage[kTileHeads] = {
+        attendPage<1, Page>, attendPage<2, Page>, attendPage<3, Page>};
+    for (size_t head = 0; head < queries_.count; head += kTileHeads) {
+      const size_t heads = std::min(kTileHeads, queries_.count - head);
+      kAttendPage[heads - 1](keys, values, scale_, queries_.slice(head, heads), softmax_ + head,
+                             mixed_.slice(head, heads));
+    }
+  }
+
+  void finish() const {
+    for (size_t head = 0; head < outputs_.count; ++head) {
+      const auto normalize = [&](Floats x) { return x / broadcast(softmax_[head].total); };
+      mapLanes(outputs_[head].data(), outputs_.width, normalize, mixed_[head].data());
+    }
+  }
+
+ private:
+  float scale_;
+  Rows queries_, outputs_, mixed_;
+  RunningSoftmax softmax_[kHeadsTogether];
+};
+
+ListedPage pageOf(std::span<const float* const> keys, size_t first) {
+  return {&keys[first], std::min(kPageTokens, keys.size() - first)};
+}
+
 }  // namespace
 
 void attendHeads(const CachedHead& cache, size_t position, float scale, Rows queries,
                  Rows outputs) {
-  static constexpr decltype(&attendPage<1>) kAttendPage[kTileHeads] = {attendPage<1>, attendPage<2>,
-                                                                       attendPage<3>};
-  thread_local std::vector<float> scratch;
-  scratch.assign(outputs.count * outputs.width, 0);
-  const Rows mixed{scratch.data(), outputs.count, outputs.width, outputs.width};
-  RunningSoftmax softmax[kHeadsTogether];
-
+  RunningAttention attention(scale, {}, queries, outputs);
   for (size_t first = 0; first <= position; first += kPageTokens) {
     const size_t skipped = first == 0 ? cache.firstVisible : 0;
     const float* entries = cache.pages[first / kPageTokens] + skipped * cache.entryWidth;
     const size_t tokens = std::min(kPageTokens, position + 1 - first) - skipped;
-    const Page keys{entries + cache.keyOffset, cache.entryWidth, tokens};
-    const Page values{entries + cache.valueOffset, cache.entryWidth, tokens};
+    attention.add(EvenPage{entries + cache.keyOffset, cache.entryWidth, tokens},
+                  EvenPage{entries + cache.valueOffset, cache.entryWidth, tokens});
+  }
+  attention.finish();
+}
+
+void attendListed(std::span<const float* const> keys, float scale, std::span<const float> sinks,
+                  Rows queries, Rows outputs) {
+  RunningAttention attention(scale, sinks, queries, outputs);
+  for (size_t first = 0; first < keys.size(); first += kPageTokens) {
+    attention.add(pageOf(keys, first), pageOf(keys, first));
+  }
+  attention.finish();
+}
+
+void scoreForIndex(std::span<const float* const> keys, Rows queries, std::span<const float> weights,
+                   float* scores) {
+  static constexpr decltype(&scoreKeys<1, ListedPage>) kScoreKeys[kTileHeads] = {
+      scoreKeys<1, ListedPage>, scoreKeys<2, ListedPage>, scoreKeys<3, ListedPage>};
+  std::fill_n(scores, keys.size(), 0.0f);
+  for (size_t first = 0; first < keys.size(); first += kPageTokens) {
+    const ListedPage page = pageOf(keys, first);
     for (size_t head = 0; head < queries.count; head += kTileHeads) {
       const size_t heads = std::min(kTileHeads, queries.count - head);
-      kAttendPage[heads - 1](keys, values, scale, queries.slice(head, heads), softmax + head,
-                             mixed.slice(head, heads));
+      Scores products[kTileHeads];
+      kScoreKeys[heads - 1](queries.slice(head, heads), page, products);
+      for (size_t h = 0; h < heads; ++h) {
+        const auto add = [weight = broadcast(weights[head + h])](Floats product, Floats sum) {
+          return multiplyAdd(clamp(product, 0, INFINITY), weight, sum);
+        };
+        mapLanes(scores + first, page.tokens, add, products[h], scores + first);
+      }
     }
-  }
-  for (size_t head = 0; head < outputs.count; ++head) {
-    const auto normalize = [&](Floats x) { return x / broadcast(softmax[head].total); };
-    mapLanes(outputs[head].data(), outputs.width, normalize, mixed[head].data());
   }
 }
 

@@ -27,4 +27,13 @@ struct CachedHead {
 // at most kHeadsTogether, as wide as the keys and the values. They may be the same memory.
 void attendHeads(const CachedHead& cache, size_t position, float scale, Rows queries, Rows outputs);
 
+// The same for a list of keys, whose first columns are the values. Each head may have a sink: a
+// score that takes its share of the softmax and adds nothing.
+void attendListed(std::span<const float* const> keys, float scale, std::span<const float> sinks,
+                  Rows queries, Rows outputs);
+
+// An indexer's score for each key: the sum over its heads of weight × max(0, query · key).
+void scoreForIndex(std::span<const float* const> keys, Rows queries, std::span<const float> weights,
+                   float* scores);
+
 }  // namespace tributary

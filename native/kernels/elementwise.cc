@@ -44,6 +44,10 @@ float inverseRms(ConstValues values, float epsilon) {
 
 void rmsNorm(Values output, ConstValues input, ConstValues weights, float epsilon) {
   const Floats factor = broadcast(inverseRms(input, epsilon));
+  if (weights.empty()) {
+    const auto shrink = [=](Floats x) { return x * factor; };
+    return mapLanes(output.data(), input.size(), shrink, input.data());
+  }
   const auto normalize = [=](Floats x, Floats weight) { return x * factor * weight; };
   mapLanes(output.data(), input.size(), normalize, input.data(), weights.data());
 }
@@ -58,6 +62,11 @@ void applySoftmax(Values values) {
   scale(values, 1 / std::accumulate(values.begin(), values.end(), 0.0f));
 }
 
+void applyRootOfSoftplus(Values values) {
+  update(values, [](Floats x) { return softplus(x); });
+  for (float& value : values) value = std::sqrt(value);
+}
+
 void gateBySigmoid(Values values, ConstValues gate) {
   const auto gated = [](Floats x, Floats g) { return x * sigmoid(g); };
   update(values, gated, gate);
@@ -67,6 +76,13 @@ void activate(Values gate, ConstValues up, const Activation& activation) {
   if (activation.kind == Activation::Kind::swiglu) {
     const auto swiglu = [](Floats g, Floats u) { return silu(g) * u; };
     return update(gate, swiglu, up);
+  }
+  if (activation.kind == Activation::Kind::clampedSwiglu) {
+    const auto clamped = [=](Floats g, Floats u) {
+      return silu(clamp(g, -INFINITY, activation.gateCap)) *
+             clamp(u, -activation.upCap, activation.upCap);
+    };
+    return update(gate, clamped, up);
   }
   const Floats gateCap = broadcast(activation.gateCap), upCap = broadcast(activation.upCap);
   const auto situ = [=](Floats g, Floats u) {
@@ -81,6 +97,14 @@ void rotate(Values head, ConstValues cosines, ConstValues sines) {
     const float first = head[i], second = head[i + half];
     head[i] = first * cosines[i] - second * sines[i];
     head[i + half] = second * cosines[i] + first * sines[i];
+  }
+}
+
+void rotateNeighbours(Values head, ConstValues cosines, ConstValues sines) {
+  for (size_t i = 0; i < cosines.size(); ++i) {
+    const float first = head[2 * i], second = head[2 * i + 1];
+    head[2 * i] = first * cosines[i] - second * sines[i];
+    head[2 * i + 1] = second * cosines[i] + first * sines[i];
   }
 }
 

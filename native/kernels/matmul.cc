@@ -100,12 +100,53 @@ void multiplyGroup(const MatrixView& weights, size_t firstRow, const float* tile
   }
 }
 
+// One input against whole blocks of FP8 rows that share their scales. A power of two can just as
+// well go on the input, once for all the rows. False if the rows are not like that.
+template <size_t kWeights>
+bool multiplyFp8Group(const MatrixView& weights, size_t firstRow, const float* input, Rows output) {
+  Fp8Row rows[kWeights];
+  Floats sums[kWeights];
+  TRIBUTARY_UNROLL
+  for (size_t w = 0; w < kWeights; ++w) {
+    rows[w] = Fp8Row(weights, firstRow + w);
+    sums[w] = broadcast(0);
+  }
+  if (weights.columns % kFp8Square != 0 || !rows[0].sharesScalesWith(rows[kWeights - 1]))
+    return false;
+  Prefetcher nextGroup(rows[0].data(), kWeights * weights.columns);
+  for (size_t first = 0; first < rows[0].regularEnd(); first += Fp8Row::kBlocksPerScale) {
+    const Floats factor = rows[0].factor(first);
+    for (size_t block = first; block < first + Fp8Row::kBlocksPerScale; ++block) {
+      nextGroup.advance(kWeights * Fp8Row::kBlockBytes);
+      Block scaled;
+      TRIBUTARY_UNROLL
+      for (size_t part = 0; part < kBlockVectors; ++part) {
+        scaled.parts[part] = loadFloats(input + block * kBlockColumns + part * kLanes) * factor;
+      }
+      TRIBUTARY_UNROLL
+      for (size_t w = 0; w < kWeights; ++w) {
+        const Block codes = rows[w].unscaled(block);
+        TRIBUTARY_UNROLL
+        for (size_t part = 0; part < kBlockVectors; ++part) {
+          sums[w] = multiplyAdd(codes.parts[part], scaled.parts[part], sums[w]);
+        }
+      }
+    }
+  }
+  TRIBUTARY_UNROLL
+  for (size_t w = 0; w < kWeights; ++w) output[0][firstRow + w] = sumLanes(sums[w]);
+  return true;
+}
+
 template <class Decoder, size_t kInputs>
 void multiplyTile(const MatrixView& weights, const float* tile, Rows output) {
   // As many rows as leave registers for decoding.
   constexpr size_t kWeights = kInputs <= 2 ? 4 : 2;
   size_t row = 0;
   for (; row + kWeights <= weights.rows; row += kWeights) {
+    if constexpr (std::is_same_v<Decoder, Fp8Row> && kInputs == 1) {
+      if (multiplyFp8Group<kWeights>(weights, row, tile, output)) continue;
+    }
     multiplyGroup<Decoder, kWeights, kInputs>(weights, row, tile, output);
   }
   for (; row < weights.rows; ++row) multiplyGroup<Decoder, 1, kInputs>(weights, row, tile, output);
@@ -271,6 +312,10 @@ void multiplyStaged(const MatrixView& weights, const float* staged, Rows output)
 }
 
 void decodeRow(const MatrixView& weights, size_t row, std::span<float> target) {
+  if (weights.encoding == Encoding::i64) {
+    const auto* ids = reinterpret_cast<const int64_t*>(weights.rowData(row));
+    return void(std::copy_n(ids, target.size(), target.begin()));
+  }
   withDecoder(weights.encoding,
               [&]<class Decoder>(Decoder) { decodeInColumnOrder(Decoder(weights, row), target); });
 }

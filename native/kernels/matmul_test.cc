@@ -59,14 +59,13 @@ TEST_P(Matmul, DecodesRowsOfASlice) {
   EXPECT_TRUE(std::equal(row.rbegin(), row.rend(), matrix.values.rbegin()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Encodings, Matmul,
-                         testing::Values(MatmulCase{Encoding::f32, 29, 301},
-                                         MatmulCase{Encoding::f16, 7, 45},
-                                         MatmulCase{Encoding::bf16, 50, 1057},
-                                         MatmulCase{Encoding::bf16, 1, 3},
-                                         MatmulCase{Encoding::packedBf16, 31, 1120},
-                                         MatmulCase{Encoding::mxfp4, 26, 288},
-                                         MatmulCase{Encoding::mxfp4Blocks, 26, 288}));
+INSTANTIATE_TEST_SUITE_P(
+    Encodings, Matmul,
+    testing::Values(MatmulCase{Encoding::f32, 29, 301}, MatmulCase{Encoding::f16, 7, 45},
+                    MatmulCase{Encoding::bf16, 50, 1057}, MatmulCase{Encoding::bf16, 1, 3},
+                    MatmulCase{Encoding::packedBf16, 31, 1120}, MatmulCase{Encoding::fp8, 261, 300},
+                    MatmulCase{Encoding::fp8, 9, 1152}, MatmulCase{Encoding::mxfp4, 26, 288},
+                    MatmulCase{Encoding::mxfp4Blocks, 26, 288}));
 
 TEST(PackedMatmul, GivesTheBitsOfPlainBf16) {
   Random first(3), second(3);
@@ -78,6 +77,32 @@ TEST(PackedMatmul, GivesTheBitsOfPlainBf16) {
     EXPECT_EQ(multiplyAll(packed.view(), rowsOf(input, 512)),
               multiplyAll(plain.view(), rowsOf(input, 512)));
   }
+}
+
+TEST(Fp8, DecodesEveryCodeAtEveryScaleThatKeepsItFinite) {
+  for (int first : {0, 128}) {
+    std::byte stored[128];
+    for (int i = 0; i < 127; ++i) stored[i] = std::byte(first + i);
+    for (int scale = 0; scale < 246; ++scale) {
+      stored[127] = std::byte(scale);
+      float row[127];
+      decodeRow({Encoding::fp8, stored, nullptr, 1, 127}, 0, row);
+      for (int i = 0; i < 127; ++i) {
+        const float expected = fp8Value(first + i, scale);
+        ASSERT_EQ(std::bit_cast<uint32_t>(row[i]), std::bit_cast<uint32_t>(expected))
+            << scale << " " << i;
+      }
+    }
+  }
+}
+
+TEST(Fp8, GivesTheSameBitsInASliceThatCrossesItsSquares) {
+  Random random(4);
+  const TestMatrix matrix = randomMatrix(random, Encoding::fp8, 140, 384);
+  std::vector<float> input = random.floats(384);
+  const std::vector<float> all = multiplyAll(matrix.view(), rowsOf(input, 384));
+  EXPECT_EQ(multiplyAll(matrix.view().slice(121, 19), rowsOf(input, 384)),
+            std::vector(all.begin() + 121, all.end()));
 }
 
 TEST(Mxfp4, DecodesEveryCodeAtEveryScale) {

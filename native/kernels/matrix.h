@@ -5,11 +5,16 @@
 
 namespace tributary {
 
-// `eightBit` exists only in memory: see eight_bit.h.
-enum class Encoding { f32, f16, bf16, packedBf16, mxfp4, mxfp4Blocks, eightBit };
+// `eightBit` exists only in memory: see eight_bit.h. `i64` is for tables of ids, not for products.
+enum class Encoding { f32, f16, bf16, packedBf16, mxfp4, mxfp4Blocks, eightBit, fp8, i64 };
 
 // Weights are decoded this many columns at a time.
 inline constexpr size_t kBlockColumns = 32;
+
+// The side of the square of an FP8 matrix that shares one scale. The scales follow the weights.
+inline constexpr size_t kFp8Square = 128;
+
+constexpr size_t fp8Squares(size_t length) { return (length + kFp8Square - 1) / kFp8Square; }
 
 constexpr bool isMxfp4(Encoding encoding) {
   return encoding == Encoding::mxfp4 || encoding == Encoding::mxfp4Blocks;
@@ -31,6 +36,10 @@ constexpr size_t rowBytes(Encoding encoding, size_t columns) {
       return columns / kBlockColumns * (1 + kBlockColumns / 2);
     case Encoding::eightBit:
       return columns / kBlockColumns * (2 + kBlockColumns);
+    case Encoding::fp8:
+      return columns;
+    case Encoding::i64:
+      return columns * 8;
   }
   return 0;
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <span>
 
@@ -247,6 +248,59 @@ class EightBitRow {
   const std::byte* data_;
 };
 
+// An E4M3 byte's bits, moved into a half, give its value over 256, subnormal or not. Its two codes
+// for NaN, which no sound checkpoint has, come out as numbers.
+class Fp8Row {
+ public:
+  static constexpr size_t kBlockBytes = kBlockColumns;
+  static constexpr size_t kBlocksPerScale = kFp8Square / kBlockColumns;
+  static constexpr LaneOrder kOrder = PlainRow<Encoding::bf16>::kOrder;
+
+  Fp8Row() = default;
+  Fp8Row(const MatrixView& matrix, size_t row)
+      : columns_(matrix.columns),
+        data_(matrix.rowData(row)),
+        scales_(matrix.data + matrix.storedRows * columns_ +
+                (matrix.firstRow + row) / kFp8Square * fp8Squares(columns_)) {}
+
+  const std::byte* data() const { return data_; }
+  size_t regularEnd() const { return columns_ / kBlockColumns; }
+  bool sharesScalesWith(const Fp8Row& other) const { return scales_ == other.scales_; }
+
+  // The weights are the product of these two.
+  TRIBUTARY_INLINE Block unscaled(size_t block) const { return widen(data_ + block * kBlockBytes); }
+  TRIBUTARY_INLINE Floats factor(size_t block) const {
+    const uint32_t exponent = std::to_integer<uint32_t>(scales_[block / kBlocksPerScale]) + 8;
+    return broadcast(std::bit_cast<float>(std::min(exponent, 255u) << 23));
+  }
+
+  TRIBUTARY_INLINE Block decode(size_t block) const { return scaled(unscaled(block), block); }
+
+  TRIBUTARY_INLINE Block decodeAny(size_t block) {
+    if (block < regularEnd()) return decode(block);
+    std::byte padded[kBlockBytes] = {};
+    std::memcpy(padded, data_ + block * kBlockBytes, columns_ % kBlockBytes);
+    return scaled(widen(padded), block);
+  }
+
+ private:
+  static TRIBUTARY_INLINE Block widen(const std::byte* bytes) {
+    Block block;
+    loadFp8(bytes, block.parts);
+    return block;
+  }
+
+  TRIBUTARY_INLINE Block scaled(Block weights, size_t block) const {
+    const Floats scale = factor(block);
+    TRIBUTARY_UNROLL
+    for (Floats& part : weights.parts) part = part * scale;
+    return weights;
+  }
+
+  size_t columns_;
+  const std::byte *data_, *scales_;
+};
+
 // Calls `visit` with a value of the encoding's decoder type.
 template <class Visit>
 void withDecoder(Encoding encoding, Visit visit) {
@@ -265,6 +319,10 @@ void withDecoder(Encoding encoding, Visit visit) {
       return visit(Mxfp4BlocksRow());
     case Encoding::eightBit:
       return visit(EightBitRow());
+    case Encoding::fp8:
+      return visit(Fp8Row());
+    case Encoding::i64:
+      return;
   }
 }
 

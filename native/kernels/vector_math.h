@@ -2,6 +2,7 @@
 
 // Our own transcendentals, since the C library's last bits differ between systems.
 
+#include <cmath>
 #include <initializer_list>
 
 #include "kernels/vector.h"
@@ -46,6 +47,19 @@ TRIBUTARY_INLINE Floats sigmoid(Floats x) {
 }
 
 TRIBUTARY_INLINE Floats silu(Floats x) { return x * sigmoid(x); }
+
+// ln(1 + e^x) = max(x, 0) + 2 artanh(z), with z = y / (2 + y) and y = e^-|x|.
+TRIBUTARY_INLINE Floats softplus(Floats x) {
+  const Floats positive = clamp(x, 0, INFINITY), y = exp(x - positive - positive);
+  const Floats z = y / (broadcast(2) + y), square = z * z;
+  // z ≤ 1/3, where eight terms of the series are within float32's rounding.
+  Floats series = broadcast(2.0f / 15);
+  TRIBUTARY_UNROLL
+  for (float odd : {13.0f, 11.0f, 9.0f, 7.0f, 5.0f, 3.0f, 1.0f}) {
+    series = multiplyAdd(series, square, broadcast(2 / odd));
+  }
+  return multiplyAdd(series, z, positive);
+}
 
 TRIBUTARY_INLINE float firstLane(Floats x) {
   float value;

@@ -25,6 +25,16 @@ TRIBUTARY_INLINE Floats loadSignedBytes(const void* source) {
   const int16x8_t words = vmovl_s8(vld1_s8(static_cast<const int8_t*>(source)));
   return {vcvtq_f32_s32(vmovl_s16(vget_low_s16(words))), vcvtq_f32_s32(vmovl_high_s16(words))};
 }
+TRIBUTARY_INLINE void loadFp8(const void* source, Floats (&parts)[4]) {
+  TRIBUTARY_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const int16x8_t words =
+        vreinterpretq_s16_s8(vld1q_s8(static_cast<const int8_t*>(source) + i / 2 * 16));
+    const int16x8_t moved = vshrq_n_s16(i % 2 == 0 ? vshlq_n_s16(words, 8) : words, 1);
+    const float16x8_t halves = vreinterpretq_f16_s16(moved & vdupq_n_s16(~0x407f));
+    parts[i] = {vcvt_f32_f16(vget_low_f16(halves)), vcvt_high_f32_f16(halves)};
+  }
+}
 TRIBUTARY_INLINE uint16_t toHalf(float value) {
   return vget_lane_u16(vreinterpret_u16_f16(vcvt_f16_f32(vdupq_n_f32(value))), 0);
 }

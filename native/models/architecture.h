@@ -30,6 +30,20 @@ struct KimiArchitecture : CommonArchitecture {
   bool isKda(size_t layer) const { return std::ranges::count(kdaLayers, layer) > 0; }
 };
 
+struct DeepSeekArchitecture : CommonArchitecture {
+  // Layers with this ratio compress overlapping blocks, and choose among their entries.
+  static constexpr size_t kIndexedRatio = 4;
+
+  size_t streams, balancingRounds;
+  float streamEpsilon;
+  size_t heads, headWidth, queryRank, outputGroups, outputRank, window;
+  std::vector<size_t> compressRatios;
+  size_t indexHeads, indexWidth, chosenEntries;
+  std::vector<float> ropeFrequencies, compressedRopeFrequencies;
+  size_t tableLayers;
+  float routedScale, activationLimit;
+};
+
 struct DecoderArchitecture : CommonArchitecture {
   size_t heads, kvHeads, headWidth;
   std::vector<float> ropeFrequencies;
@@ -45,7 +59,7 @@ struct DrafterArchitecture {
   float epsilon;
 };
 
-using Architecture = std::variant<KimiArchitecture, DecoderArchitecture>;
+using Architecture = std::variant<KimiArchitecture, DecoderArchitecture, DeepSeekArchitecture>;
 
 inline const CommonArchitecture& commonPart(const Architecture& architecture) {
   return std::visit([](const auto& own) -> const CommonArchitecture& { return own; }, architecture);

@@ -10,6 +10,12 @@ std::vector<size_t> Batch::positions() const {
   return all;
 }
 
+std::vector<int32_t> Batch::tokens() const {
+  std::vector<int32_t> all;
+  for (const Span& span : spans) all.insert(all.end(), span.tokens.begin(), span.tokens.end());
+  return all;
+}
+
 void Batch::remove(Device& device, size_t span) {
   const size_t first = spans[span].firstRow, rows = spans[span].rows;
   residual.count -= rows;

@@ -14,12 +14,14 @@ struct Span {
   size_t firstRow, rows;
   size_t logitRows;
   Sequence::Accepts accepts = Sequence::Accepts::anyLeading;
-  // KDA's state can't be wound back. Rows that may be accepted in part log their inputs, to be
+  // A state can't be wound back. Rows that may be accepted in part log their inputs, to be
   // replayed at the commit. More than a few work on a copy, which serves if all are accepted.
   Rows log = {};
   Region nextState = {};
   // The first position that has room in the drafter's window.
   size_t firstInWindow = 0;
+  // These last only as long as the step's request.
+  std::span<const int32_t> tokens = {};
 
   Rows of(Rows all) const { return all.slice(firstRow, rows); }
 };
@@ -29,6 +31,7 @@ struct AcceptedLog {
   Rows rows;
   const float* state;
   float* nextState;
+  size_t firstPosition;
 };
 
 // The rows of a step, sequence after sequence.
@@ -38,6 +41,7 @@ struct Batch {
 
   // Of each row, in its sequence.
   std::vector<size_t> positions() const;
+  std::vector<int32_t> tokens() const;
 
   // Drops a span and closes the gap in `residual`.
   void remove(Device& device, size_t span);

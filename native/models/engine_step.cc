@@ -117,7 +117,8 @@ void Engine::replayLogs(std::span<const size_t> accepted) {
       span.nextState = sequence.newState(*runtime_.device);
     }
     logs.push_back({span.log.slice(0, rows), sequence.state(),
-                    span.nextState ? span.nextState.data<float>() : sequence.unsharedState()});
+                    span.nextState ? span.nextState.data<float>() : sequence.unsharedState(),
+                    sequence.length()});
   }
   if (logs.empty()) return;
   model_->replay(logs);
@@ -179,6 +180,7 @@ void Engine::beginBatch(const StepRequest& request) {
     const bool inPart = entry.drafted || rows <= Footprint::kMaxLoggedRows;
     batch_.spans.push_back({batch_.spans.size(), &find(entry.sequence), tokens.size(), rows,
                             entry.logitRows, inPart ? anyLeading : allOrNone});
+    batch_.spans.back().tokens = entry.tokens;
     tokens.insert(tokens.end(), entry.tokens.begin(), entry.tokens.end());
     if (isLogged(batch_.spans.back())) loggedRows += rows;
   }

@@ -8,7 +8,7 @@ namespace tributary {
 namespace {
 
 // With no memory for weights, every step reads every layer.
-class Transaction : public testing::Test {
+class Transaction : public testing::TestWithParam<Architecture> {
  protected:
   static constexpr RigOptions kStreaming{.drives = 2, .budget = {}};
 
@@ -21,12 +21,12 @@ class Transaction : public testing::Test {
     expected = rig.step(StepRequest(entries()));
   }
 
-  EngineRig rig{smallKimi(), kStreaming};
+  EngineRig rig{GetParam(), kStreaming};
   std::vector<Logits> expected;
 };
 
-TEST_F(Transaction, AReadFaultAtAnyLayerChangesNoSequence) {
-  for (size_t layer = 0; layer <= smallKimi().layers; ++layer) {
+TEST_P(Transaction, AReadFaultAtAnyLayerChangesNoSequence) {
+  for (size_t layer = 0; layer <= commonPart(GetParam()).layers; ++layer) {
     rig.engine.setBudget({});  // drops what was read ahead
     rig.files.zeroReadsOf("drive1/" + layerFile(layer));
     EXPECT_TRUE(failsWith("drive1 is damaged: " + layerFile(layer),
@@ -36,8 +36,8 @@ TEST_F(Transaction, AReadFaultAtAnyLayerChangesNoSequence) {
   }
 }
 
-TEST_F(Transaction, AStopAtAnyLayerDropsOnlyThatSequence) {
-  for (size_t layer = 1; layer <= smallKimi().layers; ++layer) {
+TEST_P(Transaction, AStopAtAnyLayerDropsOnlyThatSequence) {
+  for (size_t layer = 1; layer <= commonPart(GetParam()).layers; ++layer) {
     const SequenceId stopped = layer % 3;
     StepRequest request(entries());
     const auto logits = rig.step(request, [&](size_t done) {
@@ -48,8 +48,8 @@ TEST_F(Transaction, AStopAtAnyLayerDropsOnlyThatSequence) {
   }
 }
 
-TEST_F(Transaction, SurvivorsOfAStopCommitAsIfAlone) {
-  EngineRig alone(smallKimi());
+TEST_P(Transaction, SurvivorsOfAStopCommitAsIfAlone) {
+  EngineRig alone(GetParam());
   alone.feed(2, randomTokens(2));
   alone.feed(2, entries()[2].tokens);
 
@@ -60,7 +60,7 @@ TEST_F(Transaction, SurvivorsOfAStopCommitAsIfAlone) {
   EXPECT_EQ(rig.feed(0, entries()[0].tokens), expected[0]);
 }
 
-TEST_F(Transaction, AVanishedDriveSuspendsTheStep) {
+TEST_P(Transaction, AVanishedDriveSuspendsTheStep) {
   auto logits = std::async(std::launch::async, [&] {
     return rig.step(StepRequest(entries()), [&](size_t done) {
       if (done == 2) rig.files.setPlugged(0, false);
@@ -72,7 +72,7 @@ TEST_F(Transaction, AVanishedDriveSuspendsTheStep) {
   EXPECT_EQ(logits.get(), expected);
 }
 
-TEST_F(Transaction, ASuspendedStepCanBeStopped) {
+TEST_P(Transaction, ASuspendedStepCanBeStopped) {
   rig.files.setPlugged(0, false);
   StepRequest request(entries());
   auto logits = std::async(std::launch::async, [&] { return rig.step(request); });
@@ -81,13 +81,27 @@ TEST_F(Transaction, ASuspendedStepCanBeStopped) {
   EXPECT_EQ(logits.get(), std::vector<Logits>(3));
 }
 
-TEST_F(Transaction, RefusesWhatItCannotDo) {
+TEST_P(Transaction, RefusesWhatItCannotDo) {
   EXPECT_TRUE(failsWith("3 of 18", [&] { rig.engine.commit(std::vector<size_t>{0, 3, 0}); }));
   EXPECT_TRUE(failsWith("Token id 101", [&] { rig.feed(0, {1, 101}); }));
   EXPECT_TRUE(failsWith("Token id -1", [&] { rig.feed(0, {-1}); }));
   EXPECT_TRUE(failsWith("no sequence 9", [&] { rig.feed(9, {1}); }));
   EXPECT_TRUE(failsWith("twice", [&] { rig.step(StepRequest({{0, {1}, 1}, {0, {1}, 1}})); }));
   EXPECT_EQ(rig.step(StepRequest(entries())), expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Families, Transaction, testing::Values(smallKimi(), smallDeepSeek()),
+                         [](const auto& info) { return familyName(info.param); });
+
+TEST(Engine, ReadsTheExpertsThatATableListsBeforeTheirRouterRuns) {
+  DeepSeekArchitecture model = smallDeepSeek();
+  model.tableLayers = model.layers;
+  EngineRig rig(model, {.budget = {0, 0, 0, 1 << 30}});
+  rig.feed(0, {4, 7});
+  const ReadTallies& reads = rig.engine.tallies().reads;
+  EXPECT_GT(reads.expertReads, 0u);
+  EXPECT_EQ(reads.guesses, reads.expertReads);
+  EXPECT_EQ(reads.guessesUsed, reads.expertReads);
 }
 
 TEST(Engine, ReadsEachExpertOnceForAllRows) {

@@ -94,7 +94,7 @@ void KdaLayer::run(Batch& batch, Rows rows) const {
 void KdaLayer::replay(std::span<const AcceptedLog> logs) const {
   const ScopedTimer timer(runtime_.times.attention);
   std::vector<Recurrence> sequences;
-  for (const auto& [log, state, nextState] : logs) {
+  for (const auto& [log, state, nextState, firstPosition] : logs) {
     sequences.push_back({ownLog(log), ownState(state), ownState(nextState), {}});
   }
   runtime_.device->runDeltaRule(sequences, rule_);

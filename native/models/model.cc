@@ -2,6 +2,7 @@
 
 #include "kernels/attention.h"
 #include "models/decoder.h"
+#include "models/deepseek.h"
 #include "models/drafter.h"
 #include "models/kimi.h"
 
@@ -12,7 +13,9 @@ namespace {
 constexpr size_t kAlignmentSlack = 64 << 10;
 
 template <class Family>
-using ModelOf = std::conditional_t<std::is_same_v<Family, KimiArchitecture>, Kimi, Decoder>;
+using ModelOf = std::conditional_t<
+    std::is_same_v<Family, KimiArchitecture>, Kimi,
+    std::conditional_t<std::is_same_v<Family, DeepSeekArchitecture>, DeepSeek, Decoder>>;
 
 }  // namespace
 

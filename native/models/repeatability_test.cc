@@ -23,9 +23,9 @@ class SameBits : public testing::TestWithParam<Architecture> {
 // other. If a change moves these on purpose, saved states are stale: raise kNumericsVersion.
 TEST_P(SameBits, OnEveryProcessor) {
   static_assert(kNumericsVersion == 1);
-  const bool kimi = std::holds_alternative<KimiArchitecture>(GetParam());
+  constexpr uint32_t kByFamily[] = {399437205u, 3108385790u, 2396877601u};
   EXPECT_TRUE(std::ranges::all_of(expected, [](float logit) { return std::isnormal(logit); }));
-  EXPECT_EQ(crc32c(std::as_bytes(std::span(expected))), kimi ? 399437205u : 3108385790u);
+  EXPECT_EQ(crc32c(std::as_bytes(std::span(expected))), kByFamily[GetParam().index()]);
 }
 
 TEST_P(SameBits, OnAnyDrivesThreadsAndBudget) {
@@ -70,6 +70,18 @@ TEST_P(SameBits, AfterRejectedDrafts) {
   EXPECT_EQ(rig.feed(0, part(63, 70)), expectedRows(63, 70));
 }
 
+TEST_P(SameBits, AfterPartOfALongDraft) {
+  for (size_t kept : {1, 30}) {
+    EngineRig rig(GetParam());
+    rig.feed(0, part(0, 21));
+    Tokens draft = part(21, 21 + kept);
+    draft.resize(256, 9);
+    rig.step(StepRequest({{0, draft, 1, true}}));
+    rig.engine.commit(std::vector{kept});
+    EXPECT_EQ(rig.feed(0, part(21 + kept, 70)), expectedRows(21 + kept, 70)) << kept;
+  }
+}
+
 TEST_P(SameBits, InAForkAndItsSource) {
   EngineRig rig(GetParam());
   rig.feed(0, part(0, 40));
@@ -91,8 +103,9 @@ TEST_P(SameBits, FromASavedState) {
   EXPECT_EQ(loader.feed(7, part(66, 70)), expectedRows(66, 70));
 }
 
-INSTANTIATE_TEST_SUITE_P(Families, SameBits, testing::Values(smallKimi(), smallDecoder()),
-                         [](const auto& info) { return info.index == 0 ? "Kimi" : "Decoder"; });
+INSTANTIATE_TEST_SUITE_P(Families, SameBits,
+                         testing::Values(smallKimi(), smallDecoder(), smallDeepSeek()),
+                         [](const auto& info) { return familyName(info.param); });
 
 }  // namespace
 }  // namespace tributary

@@ -45,17 +45,21 @@ void RoutedExperts::run(const Routes& routes, Rows rows) const {
     std::vector<FeedForward> networks;
     size_t gathered = 0;
     for (const auto [id, memory] : loaded) {
-      const Rows own = pairs.slice(places.starts[id], places.starts[id + 1] - places.starts[id]);
-      // No more pairs at once than `scratch` allows for.
-      if (gathered + own.count > rows.count + ranks) {
-        expertDevice.feedForward(networks, activation_);
-        networks.clear();
-        gathered = 0;
+      // A table may list an expert twice for one token, which gives it more pairs than there are
+      // rows.
+      for (size_t first = places.starts[id]; first < places.starts[id + 1]; first += rows.count) {
+        const Rows own = pairs.slice(first, std::min(rows.count, places.starts[id + 1] - first));
+        // No more pairs at once than `scratch` allows for.
+        if (gathered + own.count > rows.count + ranks) {
+          expertDevice.feedForward(networks, activation_);
+          networks.clear();
+          gathered = 0;
+        }
+        const std::byte* bytes = memory->data();
+        networks.push_back({memory, layout_.gate.view(bytes), layout_.up.view(bytes),
+                            layout_.down.view(bytes), own});
+        gathered += own.count;
       }
-      const std::byte* bytes = memory->data();
-      networks.push_back({memory, layout_.gate.view(bytes), layout_.up.view(bytes),
-                          layout_.down.view(bytes), own});
-      gathered += own.count;
     }
     expertDevice.feedForward(networks, activation_);
     return expertDevice.dispatch();

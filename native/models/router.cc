@@ -22,14 +22,40 @@ void chooseBest(ConstValues scores, ConstValues bias, std::span<uint32_t> best) 
   }
 }
 
+void applyScoring(RouterRule::Scores kind, Values scores) {
+  switch (kind) {
+    case RouterRule::Scores::sigmoid:
+      return applySigmoid(scores);
+    case RouterRule::Scores::softmax:
+      return applySoftmax(scores);
+    case RouterRule::Scores::rootOfSoftplus:
+      return applyRootOfSoftplus(scores);
+  }
+}
+
 }  // namespace
 
 Scratch Router::scratch(size_t hidden, size_t experts) { return {experts + stagedWidth(hidden)}; }
 
-Routes Router::choose(Rows input) const {
+std::vector<uint32_t> Router::lookUp(std::span<const int32_t> tokens) const {
+  std::vector<uint32_t> experts;
+  for (int32_t token : tokens) {
+    for (float id : rule_.table[token]) {
+      if (!(id >= 0 && id < gate_.rows)) {
+        fail("Layer ", layer_, " of the model sends token ", token, " to expert ", id,
+             ", which it does not have.");
+      }
+      experts.push_back(id);
+    }
+  }
+  return experts;
+}
+
+Routes Router::choose(Rows input, std::span<const int32_t> tokens) const {
   const Arena::Scope scope(runtime_.arena);
   const size_t pairs = input.count * rule_.ranks;
   Routes routes{rule_.ranks, std::vector<uint32_t>(pairs), std::vector<float>(pairs)};
+  if (hasTable()) routes.experts = lookUp(tokens);
   // Rounding would decide near ties.
   const Rows all = runtime_.project(gate_, input, Precision::full);
   runtime_.device->read(all, [&](Rows scores, size_t first) {
@@ -41,21 +67,21 @@ Routes Router::choose(Rows input) const {
 
 void Router::chooseFor(size_t row, Values scores, Routes& routes) const {
   const size_t ranks = rule_.ranks;
-  (rule_.scores == RouterRule::Scores::sigmoid ? applySigmoid : applySoftmax)(scores);
+  applyScoring(rule_.scores, scores);
   const auto experts = std::span(routes.experts).subspan(row * ranks, ranks);
   const auto weights = std::span(routes.weights).subspan(row * ranks, ranks);
-  if (runtime_.forcedRoutes.empty()) {
-    chooseBest(scores, rule_.bias, experts);
-  } else {
+  if (!runtime_.forcedRoutes.empty()) {
     std::copy_n(&runtime_.forcedRoutes[layer_][row * ranks], ranks, experts.begin());
+  } else if (!hasTable()) {
+    chooseBest(scores, rule_.bias, experts);
   }
   std::ranges::transform(experts, weights.begin(), [&](uint32_t id) { return scores[id]; });
   const float total = std::accumulate(weights.begin(), weights.end(), 0.0f);
   scale(weights, rule_.renormalize ? rule_.scale / (total + kRenormalizingEpsilon) : rule_.scale);
 }
 
-Routes Router::route(Rows input) const {
-  Routes routes = choose(input);
+Routes Router::route(Rows input, std::span<const int32_t> tokens) const {
+  Routes routes = choose(input, tokens);
   runtime_.experts.request(layer_, routes.experts, routes.ranks);
   return routes;
 }
@@ -66,15 +92,20 @@ bool Router::worthGuessing() const {
          runtime_.experts.worthGuessing(layer_);
 }
 
+void Router::guess(Rows estimate) const { readLikeliest(choose(estimate).experts); }
+
+void Router::readAhead(std::span<const int32_t> tokens) const {
+  if (runtime_.routersGuess) readLikeliest(lookUp(tokens));
+}
+
 // The top ranks are the reliable ones, and an expert that many rows want is nearly certain.
-void Router::guess(Rows estimate) const {
-  const Routes routes = choose(estimate);
+void Router::readLikeliest(std::span<const uint32_t> experts) const {
   std::vector<float> votes(gate_.rows);
   std::vector<uint32_t> likeliest;
-  for (size_t i = 0; i < routes.experts.size(); ++i) {
-    const uint32_t id = routes.experts[i];
+  for (size_t i = 0; i < experts.size(); ++i) {
+    const uint32_t id = experts[i];
     if (votes[id] == 0) likeliest.push_back(id);
-    votes[id] += routes.ranks - i % routes.ranks;
+    votes[id] += rule_.ranks - i % rule_.ranks;
   }
   std::ranges::sort(likeliest, std::greater(), [&](uint32_t id) { return votes[id]; });
   runtime_.experts.guess(layer_, likeliest);

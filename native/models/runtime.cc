@@ -15,4 +15,10 @@ void Runtime::attend(std::span<const Attention> sequences, const AttentionShape&
   device->attend(sequences, shape);
 }
 
+void Runtime::attendSparse(std::span<const SparseAttention> sequences,
+                           const SparseShape& shape) const {
+  const ScopedTimer timer(times.attention);
+  device->attendSparse(sequences, shape);
+}
+
 }  // namespace tributary

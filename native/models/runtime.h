@@ -36,6 +36,7 @@ struct Runtime {
   }
 
   void attend(std::span<const Attention> sequences, const AttentionShape& shape) const;
+  void attendSparse(std::span<const SparseAttention> sequences, const SparseShape& shape) const;
 };
 
 }  // namespace tributary

@@ -29,6 +29,13 @@ void Sequence::restoreWindow(Device& device, size_t start) {
   if (start < length_) window_.reserve(device, start, length_, DrafterFootprint::kPagesTogether);
 }
 
+Region Sequence::newState(Device& device) const {
+  Region state = device.allocate(footprint_->stateBytes, tally_);
+  // A short text may leave part of it unwritten, and a saved state must hold nothing of another.
+  if (!state_) device.clearNew(state);
+  return state;
+}
+
 std::vector<Region*> Sequence::regions() const {
   std::vector<Region*> all;
   pages_.listRegions(all);

@@ -38,11 +38,11 @@ class Sequence {
   // Makes room for a saved window. One that starts at the end is empty, and fills from there.
   void restoreWindow(Device& device, size_t start);
 
-  // KDA's state. Null stands for all zeros.
+  // What does not grow with the text, such as KDA's state. Null stands for all zeros.
   const float* state() const { return state_ ? state_->data<float>() : nullptr; }
   // Null unless the state may be changed where it lies.
   float* unsharedState() { return state_.use_count() == 1 ? state_->data<float>() : nullptr; }
-  Region newState(Device& device) const { return device.allocate(footprint_->stateBytes, tally_); }
+  Region newState(Device& device) const;
   void replaceState(Region state) { state_ = std::make_shared<Region>(std::move(state)); }
 
   // All its memory, to be moved between devices. Forks that share a region follow it.

@@ -15,9 +15,19 @@ constexpr size_t kExtentFields = 5;
 bool fits(const ExpertMatrix& matrix, size_t rows, size_t columns, size_t blobBytes) {
   if (matrix.rows != rows || matrix.columns != columns) return false;
   if (matrix.offset + rows * rowBytes(matrix.encoding, columns) > blobBytes) return false;
-  if (!isMxfp4(matrix.encoding)) return matrix.encoding != Encoding::packedBf16;
+  if (!isMxfp4(matrix.encoding)) {
+    using enum Encoding;
+    return matrix.encoding == f32 || matrix.encoding == f16 || matrix.encoding == bf16;
+  }
   return columns % kBlockColumns == 0 &&
          matrix.scaleOffset + rows * columns / kBlockColumns <= blobBytes;
+}
+
+size_t leastBytes(const PanelLayout& panel, size_t columns) {
+  if (panel.encoding == Encoding::packedBf16) return PackedLayout(panel.rows, columns).misses;
+  const size_t scales =
+      panel.encoding == Encoding::fp8 ? fp8Squares(panel.rows) * fp8Squares(columns) : 0;
+  return panel.rows * rowBytes(panel.encoding, columns) + scales;
 }
 
 }  // namespace
@@ -70,9 +80,7 @@ const TensorLayout& requireTensor(const LayerLayout& layer, const std::string& n
   const TensorLayout& tensor = found->second;
   size_t storedRows = 0;
   for (const PanelLayout& panel : tensor.panels) {
-    const size_t bytes = panel.encoding == Encoding::packedBf16
-                             ? PackedLayout(panel.rows, tensor.columns).misses
-                             : panel.rows * rowBytes(panel.encoding, tensor.columns);
+    const size_t bytes = leastBytes(panel, tensor.columns);
     if (panel.rows == 0 || isMxfp4(panel.encoding) || bytes > layer.blobs.at(panel.blob).bytes()) {
       fail("A panel of ", name, " does not fit its blob.");
     }

@@ -37,14 +37,24 @@ TrunkMatrix Trunk::addMatrix(const LayerLayout& layer, const std::string& name, 
                              size_t columns, Keep keep) {
   const size_t first = panels_.size();
   std::ranges::move(panelsOf(layer, name, rows, columns, keep), std::back_inserter(panels_));
+  if (std::ranges::count(std::span(panels_).subspan(first), Encoding::i64, &Panel::encoding) > 0) {
+    fail("The store's ", name, " holds ids, not weights.");
+  }
   return {first, panels_.size() - first, rows, columns};
 }
 
 std::span<float> Trunk::addVector(const LayerLayout& layer, const std::string& name, size_t columns,
                                   size_t rows) {
-  vectors_.push_back({panelsOf(layer, name, rows, columns, Keep::first), rows,
+  vectors_.push_back({panelsOf(layer, name, rows, columns, Keep::first), 1, rows,
                       std::vector<float>(rows * columns)});
   return vectors_.back().values;
+}
+
+Rows Trunk::addTable(const LayerLayout& layer, const std::string& name, size_t rows,
+                     size_t columns) {
+  vectors_.push_back({panelsOf(layer, name, rows, columns, Keep::first), columns, 1,
+                      std::vector<float>(rows * columns)});
+  return {vectors_.back().values.data(), rows, columns, columns};
 }
 
 // Metal reads 8-bit rows in pairs, where they lie, even if the last has no partner.
@@ -60,7 +70,8 @@ MatrixView Trunk::Panel::viewIn(const Region& region) const {
 void Trunk::roundTo8Bits(ThreadPool& pool) {
   roundingPool_ = &pool;
   for (Panel& panel : panels_) {
-    panel.rounded = panel.keep != Keep::first && panel.columns % kBlockColumns == 0;
+    panel.rounded = panel.keep != Keep::first && panel.encoding != Encoding::fp8 &&
+                    panel.columns % kBlockColumns == 0;
   }
   roundedPanel_ = Region(largestPanelBytes(), &tallies_.trunkMemory);
 }
@@ -137,7 +148,8 @@ void Trunk::loadVectors() {
       for (size_t row = 0; row < panel.rows; ++row) {
         decodeRow(stored, row, values);
         for (size_t column = 0; column < values.size(); ++column) {
-          vector.values[column * vector.rows + panel.firstRow + row] = values[column];
+          vector.values[column * vector.columnStep + (panel.firstRow + row) * vector.rowStep] =
+              values[column];
         }
       }
     }

@@ -6,6 +6,7 @@
 #include "storage/buffer_pool.h"
 #include "storage/read_tallies.h"
 #include "storage/wiring.h"
+#include "support/rows.h"
 #include "support/thread_pool.h"
 
 namespace tributary {
@@ -40,8 +41,10 @@ class Trunk {
   // transposed.
   std::span<float> addVector(const LayerLayout& layer, const std::string& name, size_t columns,
                              size_t rows = 1);
+  // The same, but not transposed.
+  Rows addTable(const LayerLayout& layer, const std::string& name, size_t rows, size_t columns);
 
-  // From here on the matrices are rounded as they are read, but for routers and uneven widths.
+  // From here on the matrices are rounded as they are read, but for routers, FP8 and uneven widths.
   void roundTo8Bits(ThreadPool& pool);
   // The buffers that rounding takes, whatever the budget.
   size_t roundingBytes() const;
@@ -83,7 +86,7 @@ class Trunk {
   };
   struct Vector {
     std::vector<Panel> panels;
-    size_t rows;
+    size_t rowStep, columnStep;
     std::vector<float> values;
   };
 

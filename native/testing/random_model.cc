@@ -37,10 +37,19 @@ class RandomLayer {
     tensors_[name] = {width, {{writer_.add({bytes.begin(), bytes.end()}), 1, Encoding::f32}}};
   }
 
-  void mlp(const std::string& prefix, size_t hidden, size_t width) {
-    matrix(prefix + "gate_proj.weight", width, hidden);
-    matrix(prefix + "up_proj.weight", width, hidden);
-    matrix(prefix + "down_proj.weight", hidden, width);
+  // Some rows name an id twice.
+  void table(const std::string& name, size_t rows, size_t columns, size_t ids) {
+    std::vector<int64_t> values(rows * columns);
+    for (int64_t& value : values) value = random_.below(ids);
+    const auto bytes = std::as_bytes(std::span(values));
+    tensors_[name] = {columns, {{writer_.add({bytes.begin(), bytes.end()}), rows, Encoding::i64}}};
+  }
+
+  void mlp(const std::string& prefix, size_t hidden, size_t width,
+           Encoding encoding = Encoding::packedBf16) {
+    matrix(prefix + "gate_proj.weight", width, hidden, encoding);
+    matrix(prefix + "up_proj.weight", width, hidden, encoding);
+    matrix(prefix + "down_proj.weight", hidden, width, encoding);
   }
 
   void experts(size_t count, Encoding encoding, size_t inputWidth, size_t hiddenWidth) {
@@ -133,6 +142,50 @@ void fillLayer(RandomLayer& layer, const DecoderArchitecture& a, size_t index) {
   layer.experts(a.experts, Encoding::bf16, a.hidden, a.expertWidth);
 }
 
+void fillStreamMix(RandomLayer& layer, const DeepSeekArchitecture& a, const std::string& name) {
+  const size_t shares = name == "head" ? a.streams : a.streams * (a.streams + 2);
+  layer.matrix("hc_" + name + "_fn", shares, a.streams * a.hidden, Encoding::f32);
+  layer.vector("hc_" + name + "_base", shares);
+  layer.vector("hc_" + name + "_scale", name == "head" ? 1 : 3);
+  layer.vector(name + "_norm.weight", a.hidden);
+}
+
+void fillCompressor(RandomLayer& layer, const std::string& prefix, size_t hidden, size_t ratio,
+                    size_t width) {
+  const size_t channels = ratio == DeepSeekArchitecture::kIndexedRatio ? 2 * width : width;
+  layer.matrix(prefix + "wkv.weight", channels, hidden);
+  layer.matrix(prefix + "wgate.weight", channels, hidden);
+  layer.matrix(prefix + "ape", ratio, channels, Encoding::f32);
+  layer.vector(prefix + "norm.weight", width);
+}
+
+void fillLayer(RandomLayer& layer, const DeepSeekArchitecture& a, size_t index) {
+  if (index == a.layers) return fillStreamMix(layer, a, "head");
+  const size_t channels = a.heads * a.headWidth, outputs = a.outputGroups * a.outputRank;
+  const size_t ratio = a.compressRatios[index];
+  for (const char* name : {"attn", "ffn"}) fillStreamMix(layer, a, name);
+  layer.matrix("attn.wq_a.weight", a.queryRank, a.hidden, Encoding::fp8);
+  layer.matrix("attn.wq_b.weight", channels, a.queryRank, Encoding::fp8);
+  layer.matrix("attn.wkv.weight", a.headWidth, a.hidden, Encoding::fp8);
+  layer.matrix("attn.wo_a.weight", outputs, channels / a.outputGroups, Encoding::fp8);
+  layer.matrix("attn.wo_b.weight", a.hidden, outputs, Encoding::fp8);
+  layer.vector("attn.q_norm.weight", a.queryRank);
+  layer.vector("attn.kv_norm.weight", a.headWidth);
+  layer.vector("attn.attn_sink", a.heads);
+  if (ratio > 0) fillCompressor(layer, "attn.compressor.", a.hidden, ratio, a.headWidth);
+  if (ratio == a.kIndexedRatio) {
+    fillCompressor(layer, "attn.indexer.compressor.", a.hidden, ratio, a.indexWidth);
+    layer.matrix("attn.indexer.wq_b.weight", a.indexHeads * a.indexWidth, a.queryRank,
+                 Encoding::fp8);
+    layer.matrix("attn.indexer.weights_proj.weight", a.indexHeads, a.hidden);
+  }
+  layer.matrix("ffn.gate.weight", a.experts, a.hidden);
+  layer.matrix("ffn.gate.bias", 1, a.experts, Encoding::f16);
+  layer.table("ffn.gate.tid2eid", a.vocabulary, a.chosenExperts, a.experts);
+  layer.mlp("ffn.shared_experts.", a.hidden, a.expertWidth, Encoding::fp8);
+  layer.experts(a.experts, layer.store.mxfp4, a.hidden, a.expertWidth);
+}
+
 void fillDrafter(RandomLayer& part, const DrafterArchitecture& a, const CommonArchitecture& model) {
   const size_t hidden = model.hidden;
   part.matrix("fc.weight", hidden, a.taps.size() * hidden);
@@ -208,6 +261,31 @@ DecoderArchitecture smallDecoder() {
   return a;
 }
 
+DeepSeekArchitecture smallDeepSeek() {
+  DeepSeekArchitecture a = {};
+  static_cast<CommonArchitecture&>(a) = smallCommon(128, 96);
+  a.moeLayers = {0, 1, 2, 3};
+  a.streams = 3;
+  a.balancingRounds = 4;
+  a.streamEpsilon = 1e-6f;
+  a.heads = 7;
+  a.headWidth = 44;
+  a.queryRank = 150;
+  a.outputGroups = 2;
+  a.outputRank = 45;
+  a.window = 9;
+  a.compressRatios = {0, 4, 22, 4};
+  a.indexHeads = 5;
+  a.indexWidth = 20;
+  a.chosenEntries = 6;
+  a.ropeFrequencies = {1, 0.25f, 0.0625f, 0.01f, 0.001f};
+  a.compressedRopeFrequencies = {1, 0.2f, 0.03f, 0.002f, 0.0001f};
+  a.tableLayers = 1;
+  a.routedScale = 1.5f;
+  a.activationLimit = 2;
+  return a;
+}
+
 DrafterArchitecture smallDrafter() {
   return {.taps = {3, 1, 4},
           .blockSize = 5,
@@ -240,6 +318,30 @@ KimiArchitecture kimiLayer(size_t divisor) {
   a.kdaHeadWidth = a.nopeWidth = a.valueWidth = 128;
   a.kvRank = 512;
   a.ropeWidth = 64;
+  return a;
+}
+
+DeepSeekArchitecture deepSeekLayers(size_t divisor) {
+  DeepSeekArchitecture a = smallDeepSeek();
+  a.layers = 3;
+  a.moeLayers = {0, 1, 2};
+  a.compressRatios = {0, 4, 128};
+  a.vocabulary = 256;
+  a.hidden = 4096 / divisor;
+  a.streams = 4;
+  a.balancingRounds = 20;
+  a.heads = 64 / divisor;
+  a.headWidth = 512;
+  a.queryRank = a.outputRank = 1024 / divisor;
+  a.outputGroups = divideUp(8, divisor);
+  a.window = a.indexWidth = 128;
+  a.indexHeads = 64 / divisor;
+  a.chosenEntries = 512;
+  a.ropeFrequencies.resize(32, 0.1f);
+  a.compressedRopeFrequencies.resize(32, 0.1f);
+  a.experts = 16;
+  a.chosenExperts = 6;
+  a.expertWidth = 2048 / divisor;
   return a;
 }
 

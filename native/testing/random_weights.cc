@@ -32,6 +32,23 @@ void fillMxfp4(Random& random, TestMatrix& matrix) {
   matrix.scaleOffset = 0;
 }
 
+// Every code but those for NaN, with magnitudes of about 100.
+void fillFp8(Random& random, TestMatrix& matrix) {
+  const size_t count = matrix.rows * matrix.columns, across = fp8Squares(matrix.columns);
+  const int typicalScale = 119 - std::bit_width(matrix.columns) / 2;
+  std::vector<uint8_t> stored(count + fp8Squares(matrix.rows) * across);
+  for (size_t i = 0; i < stored.size(); ++i) {
+    const size_t drawn = random.below(i < count ? 254 : 3);
+    stored[i] = i < count ? drawn + (drawn >= 127) : typicalScale + drawn;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const size_t square =
+        i / matrix.columns / kFp8Square * across + i % matrix.columns / kFp8Square;
+    matrix.values[i] = fp8Value(stored[i], stored[count + square]);
+  }
+  matrix.bytes = bytesOf(stored);
+}
+
 void fillF16(Random& random, TestMatrix& matrix) {
   std::vector<uint16_t> words;
   for (float& value : matrix.values) {
@@ -67,6 +84,13 @@ double mxfp4Value(int code, int scale) {
   return std::ldexp(code >= 8 ? -kMagnitudes[code - 8] : kMagnitudes[code], scale - 127);
 }
 
+double fp8Value(int code, int scale) {
+  const int exponent = code >> 3 & 15, fraction = code & 7;
+  const double magnitude =
+      exponent == 0 ? std::ldexp(fraction, -9) : std::ldexp(8 + fraction, exponent - 10);
+  return std::ldexp(code >= 128 ? -magnitude : magnitude, scale - 127);
+}
+
 TestMatrix randomMatrix(Random& random, Encoding encoding, size_t rows, size_t columns) {
   TestMatrix matrix{encoding, rows, columns};
   matrix.values = random.floats(rows * columns, 1 / std::sqrt(static_cast<float>(columns)));
@@ -74,6 +98,8 @@ TestMatrix randomMatrix(Random& random, Encoding encoding, size_t rows, size_t c
     matrix.bytes = bytesOf(matrix.values);
   } else if (encoding == Encoding::f16) {
     fillF16(random, matrix);
+  } else if (encoding == Encoding::fp8) {
+    fillFp8(random, matrix);
   } else if (isMxfp4(encoding)) {
     fillMxfp4(random, matrix);
   } else {

@@ -54,6 +54,7 @@ struct TestMatrix {
 };
 
 double mxfp4Value(int code, int scale);
+double fp8Value(int code, int scale);
 
 // Values of about 1 / sqrt(columns). Rows too narrow to pack come back as plain BF16.
 TestMatrix randomMatrix(Random& random, Encoding encoding, size_t rows, size_t columns);

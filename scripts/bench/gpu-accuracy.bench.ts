@@ -1,5 +1,5 @@
 // Compares the GPU and the 8-bit trunk with the CPU. Every step goes to the GPU, even where
-// the CPU is faster. MODEL names `tiny` for the first, and a real model for the others.
+// the CPU is faster. MODEL names the fixture for forced routes, and a real model for the others.
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
 import type { ModelLayout } from '../../app/addon';
@@ -44,9 +44,18 @@ async function compareWithCpu(setups: Record<string, Setup>) {
   }
 }
 
-test('forced routes', async () => {
+test("forced routes of Kimi K3's fixture", async () => {
   for (const name of ['p7', 'p70', 'p200']) {
     const { tokens, logits, forcedRoutes } = tinyCase(fromRoot('app/testing/fixtures/tiny'), name);
+    const actual = await compute(tokens, { ...ON_GPU, forcedRoutes });
+    console.log(name, compareLogits(actual, logits, tokens.length));
+  }
+});
+
+test("forced routes of DeepSeek's fixture", async () => {
+  for (const name of ['p7', 'p110', 'p270']) {
+    const fixture = fromRoot('app/testing/fixtures/tiny-deepseek');
+    const { tokens, logits, forcedRoutes } = tinyCase(fixture, name, 0);
     const actual = await compute(tokens, { ...ON_GPU, forcedRoutes });
     console.log(name, compareLogits(actual, logits, tokens.length));
   }

@@ -1,10 +1,10 @@
-// Times the validation and planning of Kimi K3's released index and headers on four folders.
+// Times the validation and planning of a release's index and headers on four folders.
 // Usage: node scripts/bench/release-plan.js RELEASE_FOLDER
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import prettyBytes from 'pretty-bytes';
-import { writeReleaseStandIn } from '../../app/checkpoint/testing/release.js';
+import { writeDeepSeekStandIn, writeReleaseStandIn } from '../../app/checkpoint/testing/release.js';
 import { measureCli } from './measured-cli.js';
 
 const [release] = process.argv.slice(2);
@@ -14,7 +14,9 @@ const root = mkdtempSync(join(tmpdir(), 'tributary-bench-'));
 try {
   const [checkpoint, ...drives] = ['checkpoint', 1, 2, 3, 4].map((name) => join(root, `${name}`));
   for (const folder of [checkpoint, ...drives]) mkdirSync(folder);
-  writeReleaseStandIn(release, checkpoint);
+  const config = JSON.parse(readFileSync(join(release, 'config.json'), 'utf8'));
+  const write = config.model_type === 'deepseek_v4' ? writeDeepSeekStandIn : writeReleaseStandIn;
+  write(release, checkpoint);
   // With the speeds given, the drives are not measured, which is a step of its own.
   const args = ['13.6GB', '7.1GB', '7.1GB', '5.7GB'].flatMap((speed, n) => [
     ...['--drive', drives[n]],

@@ -309,7 +309,7 @@ function work(model: DeepSeekArchitecture): Work {
 
 /** DeepSeek V4 Flash. */
 export const deepSeekV4: Family<DeepSeekArchitecture> = {
-  modelTypes: { deepseek_v4: 'template' },
+  modelTypes: { deepseek_v4: 'dsml' },
   readConfig,
   layerPrefix: LAYER_PREFIX,
   trunkTensors,

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import { version } from '../../../package.json';
 import { holdsData, keepCopy } from '../../base/kept-copies';
@@ -7,11 +7,14 @@ import { describeBench } from '../../bench/describe';
 import type { Numerics } from '../../protocol/gpu';
 import { writeRandomCheckpoint, writeRandomDrafter } from '../../synthetic/checkpoint';
 import { SLICE_CONFIG, SLICE_DRAFTER_CONFIG } from '../../synthetic/config';
+import { DEEPSEEK_SLICE_CONFIG } from '../../synthetic/deepseek-config';
 import { interrupted } from '../interrupt';
 import { deviceOption, requireDevice, trunkOption } from '../numerics';
 import { integerParser, parsePath, parseSize } from '../options';
 import { printKeptCopy, printNote, printResult, showProgress } from '../output';
 import { withSession } from '../session';
+
+const SLICES = { 'kimi-k3': SLICE_CONFIG, 'deepseek-v4': DEEPSEEK_SLICE_CONFIG };
 
 interface Options extends Numerics {
   model: string;
@@ -58,9 +61,12 @@ async function writeReport(path: string, json: string): Promise<void> {
   await writeFile(path, `${json}\n`);
 }
 
-async function writeSlice(folder: string, { drafter }: { drafter?: boolean }): Promise<void> {
+async function writeSlice(
+  folder: string,
+  { drafter, family }: { drafter?: boolean; family: keyof typeof SLICES },
+): Promise<void> {
   const write = drafter ? writeRandomDrafter : writeRandomCheckpoint;
-  await write(folder, drafter ? SLICE_DRAFTER_CONFIG : SLICE_CONFIG, {
+  await write(folder, drafter ? SLICE_DRAFTER_CONFIG : SLICES[family], {
     signal: interrupted,
     onProgress: (written, total) =>
       showProgress(`${prettyBytes(written)} of ${prettyBytes(total)}`, written / total),
@@ -93,8 +99,14 @@ export function addBenchCommands(program: Command): void {
     .action(run);
   bench
     .command('slice')
-    .description("write a 19 GB model with random weights: four layers at Kimi K3's real widths")
+    .description("write a model with random weights: four layers at a release's real widths")
     .argument('<folder>', 'a new or empty folder', parsePath)
     .option('--drafter', "write the slice's drafter instead: 4.6 GB, at the release's size")
+    .addOption(
+      new Option('--family <name>', 'Kimi K3 (19 GB) or DeepSeek V4 Flash (14 GB)')
+        .choices(Object.keys(SLICES))
+        .default('kimi-k3')
+        .conflicts('drafter'),
+    )
     .action(writeSlice);
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { errorMessage } from '../../protocol/messages';
+import { renderEncoderArguments } from '../../text/deepseek/encoder-arguments';
 import { loadModelText } from '../../text/load';
 import { chatMessage, chatOptions } from '../../text/messages';
 import type { ModelText } from '../../text/model-text';
@@ -14,8 +15,12 @@ const chatLine = z.object({ messages: z.array(chatMessage), options: chatOptions
 const textLine = z.object({ text: z.string('Expected a string, or "messages" in its place') });
 
 function encodeLine(text: ModelText, line: string): Promise<number[]> {
-  const json = JSON.parse(line) as { messages?: unknown } | null;
+  const json = JSON.parse(line) as {
+    messages?: unknown;
+    options?: { thinking_mode?: unknown };
+  } | null;
   if (json?.messages == null) return text.encode(parseWith(textLine, json).text);
+  if (json.options?.thinking_mode !== undefined) return renderEncoderArguments(text, json);
   const { messages, options } = parseWith(chatLine, json);
   return text.renderChat(messages, options ?? {});
 }

@@ -9,10 +9,11 @@ import { fixtures, scratchFolder } from '../../testing/folders';
 
 export const TOLERANCE = 1e-3;
 
-/** The prompts of `tiny`, with what Moonshot's model makes of them. */
-export function tinyCases() {
-  const { cases } = JSON.parse(readFileSync(join(fixtures, 'tiny/expected/cases.json'), 'utf8'));
-  const outputs = readTensors(join(fixtures, 'tiny/expected/outputs.safetensors'));
+/** The prompts of a fixture, with what its makers' model makes of them. */
+export function tinyCases(fixture = 'tiny') {
+  const expected = join(fixtures, fixture, 'expected');
+  const { cases } = JSON.parse(readFileSync(join(expected, 'cases.json'), 'utf8'));
+  const outputs = readTensors(join(expected, 'outputs.safetensors'));
   return cases.map(({ name, tokens, greedy_tokens: greedy }) => {
     return { name, tokens, greedy, logits: floatsOf(outputs[`${name}.logits`]) };
   });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { fixtures } from '../../testing/folders';
+import { fixtures, tinyDeepSeek } from '../../testing/folders';
 import type { GeneratedToken } from '../generation';
 import { sample } from '../sampling';
 import { answer, request, startWithTiny } from '../testing/harness';
@@ -18,7 +18,7 @@ function quotingPrompt(vocabulary: number) {
   return [...cue, ...quote, ...cue];
 }
 
-test.each(['tiny', 'qwen3-moe'])(
+test.each(['tiny', 'qwen3-moe', 'deepseek'])(
   'drafts, right or wrong, change no answer of %s',
   async (model) => {
     // Whether drafts pay on so small a model depends on the timing, so take them all.
@@ -26,7 +26,7 @@ test.each(['tiny', 'qwen3-moe'])(
     choose.mockImplementation((chances) => chances.length);
     onTestFinished(() => choose.mockRestore());
     const { engine, install, tiny } = await startWithTiny();
-    const folder = join(fixtures, 'decoders', model);
+    const folder = model === 'deepseek' ? tinyDeepSeek : join(fixtures, 'decoders', model);
     const { vocabulary } = model === 'tiny' ? tiny : await install(model, { folder });
     const asked = request(quotingPrompt(vocabulary), { model, sampling: blind, maxTokens: 40 });
     const interrupted = () => {

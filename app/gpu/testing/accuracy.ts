@@ -74,8 +74,8 @@ export function compareLogits(actual: Float32Array, expected: Float32Array, posi
   };
 }
 
-/** A prompt of the `tiny` fixture, with the reference's logits and its experts by layer. */
-export function tinyCase(fixture: string, name: string) {
+/** A prompt of a fixture, with the reference's logits and its experts by layer. */
+export function tinyCase(fixture: string, name: string, denseLayers = 1) {
   const { cases } = JSON.parse(readFileSync(join(fixture, 'expected/cases.json'), 'utf8'));
   const tokens: number[] = cases.find((each: { name: string }) => each.name === name).tokens;
   const outputs = readTensors(join(fixture, 'expected/outputs.safetensors'));
@@ -85,5 +85,6 @@ export function tinyCase(fixture: string, name: string) {
     new Uint32Array(buffer).filter((_, at) => Math.floor(at / ranks) % layers === layer),
   );
   const logits = Float32Array.from(floatsOf(outputs[`${name}.logits`]!));
-  return { tokens, logits, forcedRoutes: [new Uint32Array(), ...routes] };
+  const dense = Array.from({ length: denseLayers }, () => new Uint32Array());
+  return { tokens, logits, forcedRoutes: [...dense, ...routes] };
 }

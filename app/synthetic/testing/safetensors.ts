@@ -19,10 +19,21 @@ export function readTensors(path: string) {
 type Tensor = ReturnType<typeof readTensors>[string];
 
 export function floatsOf({ dtype, buffer }: Tensor): number[] {
+  if (dtype === 'I64') return [...new BigInt64Array(buffer)].map(Number);
   if (dtype === 'F32') return [...new Float32Array(buffer)];
   return [
     ...new Float32Array(Uint32Array.from(new Uint16Array(buffer), (bits) => bits << 16).buffer),
   ];
+}
+
+export function fp8Of({ buffer, shape: [, columns] }: Tensor, scales: Tensor): number[] {
+  const exponents = new Uint8Array(scales.buffer);
+  return Array.from(new Uint8Array(buffer), (byte, at) => {
+    const square = (Math.floor(at / columns) >> 7) * scales.shape[1] + ((at % columns) >> 7);
+    const [exponent, fraction] = [(byte >> 3) % 16, byte % 8];
+    const size = exponent === 0 ? fraction * 2 ** -9 : (1 + fraction / 8) * 2 ** (exponent - 7);
+    return (byte < 128 ? size : -size) * 2 ** (exponents[square] - 127);
+  });
 }
 
 export function mxfp4Of(packed: Tensor, scales: Tensor): number[] {

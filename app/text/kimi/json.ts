@@ -27,6 +27,11 @@ export function sortedJson(value: unknown): string {
   return write(value, '', byCodePoint);
 }
 
+/** As Python writes it, with a space after each comma and colon. */
+export function spacedJson(value: unknown): string {
+  return write(value, ' ');
+}
+
 function isJson(text: string): boolean {
   try {
     JSON.parse(text);
@@ -52,6 +57,15 @@ function strictToken(token: string): string {
 }
 
 const readString = (token: string): string => JSON.parse(strictToken(token)) as string;
+
+/** Lays JSON text out as `spacedJson` would, leaving its numbers and its order as they are. */
+export function spaced(json: string): string {
+  const tokens = (json.match(TOKEN) ?? []).map((token) => {
+    if (token.startsWith('"')) return JSON.stringify(readString(token));
+    return token === ',' || token === ':' ? `${token} ` : token;
+  });
+  return tokens.join('');
+}
 
 function toArgument(key: string, json: string): Argument {
   if (json.startsWith('"')) return { key, type: 'string', text: readString(json) };

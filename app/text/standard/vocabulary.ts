@@ -14,8 +14,9 @@ interface TokenizerFile {
   decoder?: unknown;
 }
 
-/** Qwen marks `<think>` and `<tool_call>` as not special, although they give a reply its structure. */
-const isControl = ({ special, content }: ListedToken): boolean => special || /^<.+>$/.test(content);
+/** Qwen and DeepSeek leave `<think>`, `｜DSML｜` and the like unflagged, although they give structure. */
+const isControl = ({ special, content }: ListedToken): boolean =>
+  special || /^<.+[>:]$|｜/.test(content);
 
 /** The library looks for control tokens first and normalises afterwards, which takes `guard` out. */
 export function readTokenizerJson(json: string, guard: string): Vocabulary {

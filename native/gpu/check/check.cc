@@ -53,6 +53,32 @@ DecoderArchitecture narrowDecoder() {
   return a;
 }
 
+// Its blocks and window are short, so that the compared steps outgrow them.
+DeepSeekArchitecture narrowDeepSeek() {
+  DeepSeekArchitecture a = withoutChoosing(deepSeekLayers(16));
+  a.layers = 2;
+  a.moeLayers = {0, 1};
+  a.compressRatios = {4, 32};
+  a.window = 24;
+  a.experts = 6;
+  a.chosenExperts = 3;
+  return a;
+}
+
+void compareChoosing(const GpuOptions& gpu) {
+  const SparseShape shape{.heads = 24,
+                          .keyWidth = 512,
+                          .valueWidth = 512,
+                          .scale = 0,
+                          .tokensPerEntry = 4,
+                          .chosen = 96,
+                          .indexHeads = 64,
+                          .indexWidth = 128,
+                          .window = 24};
+  std::cout << "DeepSeek V4, chosen keys\t" << compareSparseAttention(shape, 1200, 5, true, gpu)
+            << '\n';
+}
+
 void compare(GpuOptions gpu) {
   const auto report = [&](const char* model, const Architecture& architecture, RigOptions options) {
     options.engine.threads = 2;
@@ -61,6 +87,8 @@ void compare(GpuOptions gpu) {
     }
   };
   report("Kimi K3", narrowKimi(), {.drafter = narrowDrafter()});
+  report("DeepSeek V4", narrowDeepSeek(), {});
+  compareChoosing(gpu);
   gpu.keptTrunkBytes = kMostBufferBytes;
   report("Llama with the 8-bit trunk", narrowDecoder(), {.engine = {.roundTrunk = true}});
 }

@@ -20,4 +20,9 @@ std::vector<StepError> compareSteps(const Architecture& architecture, RigOptions
 // Throws what the engine has to say against its GPU, if anything.
 void requireGpu(const Engine& engine);
 
+// The relative error of one sparse attention, on inputs whose indexer has no near ties. In a whole
+// model those would choose other keys now and then, and hide any real fault. It sets the scale.
+double compareSparseAttention(SparseShape shape, size_t firstPosition, size_t rows, bool withSinks,
+                              const GpuOptions& gpu);
+
 }  // namespace tributary

@@ -1,56 +1,10 @@
 #include "kernels/attention.h"
 
-#include "gpu/ggml/convert.h"
+#include "gpu/ggml/attention_layout.h"
 #include "gpu/ggml/sequence_operations.h"
 
 namespace tributary {
 namespace {
-
-// ggml's fast kernels take the cache in blocks of up to this many positions.
-constexpr size_t kPositionBlock = 256;
-// Metal reads this many rows of a mask at a time.
-constexpr size_t kMaskRows = 8;
-constexpr Half kMinusInfinity = 0xfc00;
-
-struct HeadWidths {
-  size_t key, value;
-};
-
-// Metal has kernels for these alone, and aborts on other pairs although it says that it has them.
-constexpr HeadWidths kKernelWidths[] = {{32, 32},   {40, 40},   {48, 48},   {64, 64},   {72, 72},
-                                        {80, 80},   {96, 96},   {112, 112}, {128, 128}, {192, 128},
-                                        {192, 192}, {256, 256}, {320, 256}, {512, 512}, {576, 512}};
-
-HeadWidths paddedWidths(const AttentionShape& shape, Trouble& trouble) {
-  for (const HeadWidths& widths : kKernelWidths) {
-    if (widths.key >= shape.keyWidth && widths.value >= shape.valueWidth) return widths;
-  }
-  trouble.refuse(concatenate("The GPU has no attention for heads of ", shape.keyWidth, "."));
-}
-
-// Pages that lie at even steps in one buffer, and hold equally many tokens.
-struct PageRun {
-  size_t firstPage, pages, step, tokens;
-};
-
-std::vector<PageRun> runsOf(const Attention& sequence, const Buffers& buffers) {
-  const size_t length = sequence.firstPosition + sequence.heads.count;
-  std::vector<PageRun> runs;
-  for (size_t page = 0; page < length / kPageTokens; ++page) {
-    if (page > 0 && buffers.inOneBuffer(sequence.pages[page - 1], sequence.pages[page])) {
-      PageRun& run = runs.back();
-      const ptrdiff_t step = sequence.pages[page] - sequence.pages[page - 1];
-      if (step > 0 && (run.pages == 1 || static_cast<size_t>(step) == run.step)) {
-        run.step = step;
-        ++run.pages;
-        continue;
-      }
-    }
-    runs.push_back({page, 1, 0, kPageTokens});
-  }
-  if (length % kPageTokens > 0) runs.push_back({length / kPageTokens, 1, 0, length % kPageTokens});
-  return runs;
-}
 
 // ggml wants a sequence's keys, or its values, in one piece. This gathers them in scratch as
 // halves: [padded width, key heads, positions], with zeros wherever there is nothing.
@@ -66,9 +20,9 @@ const Half* gatherCache(Stream& stream, const Attention& sequence, const Attenti
     graph.clear(graph.at(cache + firstCleared * perPosition, GGML_TYPE_F16,
                          {perPosition, positions - firstCleared}));
   });
-  for (const PageRun& run : runsOf(sequence, stream.buffers())) {
+  for (const PageRun& run : runsOf(sequence.pages, kPageTokens, length, stream.buffers())) {
     stream.inOneTile([&] {
-      const Shape entries{width, shape.keyHeads, run.tokens, run.pages};
+      const Shape entries{width, shape.keyHeads, run.entries, run.pages};
       graph.copy(graph.at(cache + run.firstPage * kPageTokens * perPosition, GGML_TYPE_F16, entries,
                           {1, padded, perPosition, kPageTokens * perPosition}),
                  graph.at(sequence.pages[run.firstPage] + offset, GGML_TYPE_F32, entries,
@@ -93,7 +47,7 @@ void attend(Stream& stream, ThreadPool& pool, const Attention& sequence,
             const AttentionShape& shape) {
   const Graph graph(stream);
   const Stream::Scope scope(stream);
-  const HeadWidths widths = paddedWidths(shape, stream.trouble());
+  const HeadWidths widths = paddedWidths({shape.keyWidth, shape.valueWidth}, stream.trouble());
   // Latent attention's values are the first columns of its keys.
   const bool valuesInKeys = shape.keyHeads == 1 && shape.valueOffset == 0;
   const Half* keys = gatherCache(stream, sequence, shape, 0, shape.keyWidth, widths.key);

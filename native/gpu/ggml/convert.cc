@@ -19,7 +19,7 @@ TRIBUTARY_INLINE EightHalves narrow(Floats values) {
 #endif
 }
 
-// The BF16 decoders give sixteen columns as the even ones and then the odd ones.
+// The BF16 decoders, and FP8's, give sixteen columns as the even ones and then the odd ones.
 template <class Decoder>
 void stageBf16Row(Decoder decoder, size_t columns, Half* target) {
   const Floats factor = broadcast(kHalfWeightScale);
@@ -50,6 +50,9 @@ void stageHalfRow(const MatrixView& weights, size_t row, Half* target) {
   if (weights.encoding == Encoding::eightBit) {
     return stageEightBitRow(EightBitRow(weights, row), weights.columns, target);
   }
+  if (weights.encoding == Encoding::fp8 && weights.columns % kBlockColumns == 0) {
+    return stageBf16Row(Fp8Row(weights, row), weights.columns, target);
+  }
   if (weights.encoding == Encoding::packedBf16) {
     return stageBf16Row(PackedBf16Row(weights, row), weights.columns, target);
   }
@@ -78,6 +81,9 @@ ggml_type nativeType(Encoding encoding) {
       return GGML_TYPE_MXFP4;
     case Encoding::eightBit:
       return GGML_TYPE_Q8_0;
+    case Encoding::fp8:
+    case Encoding::i64:
+      break;
   }
   return GGML_TYPE_COUNT;
 }

@@ -14,7 +14,7 @@ using Half = uint16_t;
 // by this, every BF16 from 3e-8 up to 256 is exactly a half.
 inline constexpr float kHalfWeightScale = 256;
 
-// ggml's type for the same values.
+// ggml's type for the same values, if it has one.
 ggml_type nativeType(Encoding encoding);
 
 // Writes a row as halves times kHalfWeightScale, or else in the quantized type that is its own.

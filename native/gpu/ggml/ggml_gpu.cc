@@ -3,6 +3,7 @@
 #include "gpu/ggml/projector.h"
 #include "gpu/ggml/row_operations.h"
 #include "gpu/ggml/sequence_operations.h"
+#include "gpu/ggml/stream_operations.h"
 
 namespace tributary {
 namespace {
@@ -84,9 +85,37 @@ class GgmlGpu : public Gpu {
     });
   }
 
+  void rotateNeighbours(PerHead heads, ConstValues turns) override {
+    const size_t width = heads.first.width;
+    stream_.inTiles(heads.first.count, [&](size_t first, size_t count) {
+      rotateNeighbourRows(graph_, heads.slice(first, count),
+                          turns.subspan(first * width, count * width));
+    });
+  }
+
   void mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) override {
     stream_.inTiles(output.count, [&](size_t first, size_t count) {
       mixRows(graph_, output.slice(first, count), parts.slice(first, count), scorer, epsilon);
+    });
+  }
+
+  void weighStreams(Rows shares, const StreamRule& rule) override {
+    stream_.inTiles(shares.count, [&](size_t first, size_t count) {
+      weighStreamRows(graph_, shares.slice(first, count), rule);
+    });
+  }
+
+  void mergeStreams(Rows output, PerHead streams, Rows shares) override {
+    stream_.inTiles(output.count, [&](size_t first, size_t count) {
+      mergeStreamRows(graph_, output.slice(first, count), streams.slice(first, count),
+                      shares.slice(first, count));
+    });
+  }
+
+  void spreadStreams(PerHead streams, Rows result, Rows shares) override {
+    stream_.inTiles(result.count, [&](size_t first, size_t count) {
+      spreadStreamRows(graph_, streams.slice(first, count), result.slice(first, count),
+                       shares.slice(first, count));
     });
   }
 
@@ -114,6 +143,17 @@ class GgmlGpu : public Gpu {
   void attend(std::span<const Attention> sequences, const AttentionShape& shape) override {
     stream_.begin(times_.attention);
     for (const Attention& sequence : sequences) tributary::attend(stream_, pool_, sequence, shape);
+  }
+
+  void attendSparse(std::span<const SparseAttention> sequences, const SparseShape& shape) override {
+    stream_.begin(times_.attention);
+    for (const SparseAttention& sequence : sequences)
+      tributary::attendSparse(stream_, sequence, shape);
+  }
+
+  void pool(std::span<const Pooling> sequences, const PoolingShape& shape) override {
+    stream_.begin(times_.attention);
+    for (const Pooling& sequence : sequences) tributary::pool(stream_, sequence, shape);
   }
 
   void runDeltaRule(std::span<const Recurrence> sequences, const DeltaWeights& weights) override {

@@ -19,6 +19,13 @@ Tensor lookAt(Tensor tensor, size_t offset, Tensor look) {
 Graph::Graph(Stream& stream)
     : stream_(stream), alignment_(ggml_backend_buft_get_alignment(stream.backend().bufferType())) {}
 
+// Vulkan looks at where the result lies.
+bool Graph::supports(Tensor node) const {
+  const Stream::Scope scope(stream_);
+  stream_.buffers().bind(node, stream_.takeScratch(ggml_nbytes(node)));
+  return ggml_backend_dev_supports_op(stream_.backend().device(), node);
+}
+
 Tensor Graph::describe(ggml_type type, Shape shape) const {
   const auto [a, b, c, d] = shape.sizes;
   return ggml_new_tensor_4d(context(), type, a, b, c, d);

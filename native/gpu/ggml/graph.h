@@ -29,6 +29,9 @@ class Graph {
   explicit Graph(Stream& stream);
 
   ggml_context* context() const { return stream_.context(); }
+  Stream::Scope scope() const { return Stream::Scope(stream_); }
+  // For a node that only some devices have a kernel for, and that can be made of others.
+  bool supports(Tensor node) const;
 
   // Memory as it lies.
   Tensor at(const void* address, ggml_type type, Shape shape) const;

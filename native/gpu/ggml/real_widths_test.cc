@@ -6,15 +6,9 @@
 namespace tributary {
 namespace {
 
-// Every kind of layer and the head at the release's widths, with 32 of its 896 experts.
-TEST(RealWidths, PlanOnMetalWithNothingLeftToTheCpu) {
+void expectToPlanWholeSteps(const Architecture& a) {
   constexpr size_t kMostRows = 16'384;
-  KimiArchitecture a = kimiLayer(1);
-  a.layers = 2;
-  a.residualBlock = 1;
-  a.moeLayers = {1};
-  a.vocabulary = 163'840;
-  auto routes = randomRoutes(a, kMostRows);
+  auto routes = randomRoutes(commonPart(a), kMostRows);
   EngineRig rig(a, {.repeatsRows = true, .engine = {.threads = 2, .forcedRoutes = routes}});
 
   setenv("TRIBUTARY_GPU_PLAN_ONLY", "1", true);
@@ -31,6 +25,22 @@ TEST(RealWidths, PlanOnMetalWithNothingLeftToTheCpu) {
   const GpuTallies& tallies = rig.engine.tallies().gpu;
   EXPECT_EQ(tallies.wholeSteps, 6u);
   EXPECT_EQ(tallies.copiedExpertBytes, 0u);
+}
+
+// Every kind of layer and the head at the release's widths, with a few of its experts.
+TEST(RealWidths, PlanOnMetalWithNothingLeftToTheCpu) {
+  KimiArchitecture a = kimiLayer(1);
+  a.layers = 2;
+  a.residualBlock = 1;
+  a.moeLayers = {1};
+  a.vocabulary = 163'840;
+  expectToPlanWholeSteps(a);
+}
+
+TEST(RealWidths, OfDeepSeekPlanThereToo) {
+  DeepSeekArchitecture a = deepSeekLayers(1);
+  a.vocabulary = 129'280;
+  expectToPlanWholeSteps(a);
 }
 
 }  // namespace

@@ -3,7 +3,15 @@
 namespace tributary {
 namespace {
 
-// Sums the parts of each row of [width, parts, rows].
+// The source is whole, however large, and has no gaps.
+Tensor pickRows(const Graph& graph, Rows source, std::span<const uint32_t> picks) {
+  const Tensor all = graph.at(source.data, GGML_TYPE_F32, {source.width, source.count});
+  const Tensor indices = graph.input(picks.data(), GGML_TYPE_I32, picks.size());
+  return ggml_get_rows(graph.context(), all, indices);
+}
+
+}  // namespace
+
 void sumParts(const Graph& graph, Rows target, Tensor weighted) {
   const size_t width = weighted->ne[0], parts = weighted->ne[1];
   const auto part = [&](size_t index) {
@@ -19,15 +27,6 @@ void sumParts(const Graph& graph, Rows target, Tensor weighted) {
   const Tensor last = part(parts - 1);
   graph.computeInto(graph.of(target), ggml_add(graph.context(), sum, last));
 }
-
-// The source is whole, however large, and has no gaps.
-Tensor pickRows(const Graph& graph, Rows source, std::span<const uint32_t> picks) {
-  const Tensor all = graph.at(source.data, GGML_TYPE_F32, {source.width, source.count});
-  const Tensor indices = graph.input(picks.data(), GGML_TYPE_I32, picks.size());
-  return ggml_get_rows(graph.context(), all, indices);
-}
-
-}  // namespace
 
 void copyRows(const Graph& graph, PerHead target, PerHead source) {
   Tensor values = graph.of(source);
@@ -57,7 +56,11 @@ void gateRows(const Graph& graph, Rows rows, Rows gates) {
 
 void normalizeRows(const Graph& graph, PerHead output, PerHead input, ConstValues weights,
                    float epsilon) {
-  const Tensor values = graph.aligned(graph.of(input)), factors = graph.input(weights);
+  const Tensor values = graph.aligned(graph.of(input));
+  if (weights.empty()) {
+    return graph.computeInto(graph.of(output), ggml_rms_norm(graph.context(), values, epsilon));
+  }
+  const Tensor factors = graph.input(weights);
   const Tensor unit = graph.compute(ggml_rms_norm(graph.context(), values, epsilon));
   graph.computeInto(graph.of(output), ggml_mul(graph.context(), unit, factors));
 }
@@ -76,6 +79,33 @@ void rotateRows(const Graph& graph, PerHead heads, Rows turns) {
   const Tensor secondCosine = times(second, cosines), firstSine = times(first, sines);
   graph.computeInto(halfOf(heads, 0), ggml_sub(graph.context(), firstCosine, secondSine));
   graph.computeInto(halfOf(heads, 1), ggml_add(graph.context(), secondCosine, firstSine));
+}
+
+// Each channel is itself times a cosine, plus its partner times a sine with the channel's sign.
+void rotateNeighbourRows(const Graph& graph, PerHead heads, ConstValues turns) {
+  const size_t width = heads.first.width, pairs = width / 2, rows = heads.first.count;
+  std::vector<float> cosines(turns.size()), sines(turns.size());
+  for (size_t i = 0; i < turns.size(); ++i) {
+    const float* turn = &turns[i / width * width + i % width / 2];
+    cosines[i] = turn[0];
+    sines[i] = i % 2 == 0 ? turn[pairs] : -turn[pairs];
+  }
+  const Tensor values = graph.packed(graph.of(heads));
+  const auto times = [&](const std::vector<float>& factors) {
+    const Tensor own = graph.input(factors.data(), GGML_TYPE_F32, {width, 1, rows});
+    return graph.compute(ggml_mul(graph.context(), values, own));
+  };
+  const Tensor straight = times(cosines), crossed = times(sines);
+  // A copy can only read with gaps, so the pairs are parted, with the sides swapped, and joined.
+  const size_t count = pairs * heads.heads * rows;
+  const Tensor sides = graph.temporary(GGML_TYPE_F32, {count, 2});
+  for (size_t side = 0; side < 2; ++side) {
+    graph.copy(graph.part(sides, side * count, {count}),
+               graph.part(crossed, 1 - side, {count}, {2}));
+  }
+  graph.copy(graph.part(crossed, 0, {2, count}), graph.part(sides, 0, {2, count}, {count, 1}));
+  const Tensor partners = graph.part(crossed, 0, Shape(values));
+  graph.computeInto(graph.of(heads), ggml_add(graph.context(), straight, partners));
 }
 
 void mixRows(const Graph& graph, Rows output, PerHead parts, ConstValues scorer, float epsilon) {
@@ -107,6 +137,9 @@ void combineRows(const Graph& graph, Rows target, Rows source, std::span<const u
 Tensor activationOf(const Graph& graph, Tensor gates, Tensor ups, const Activation& activation) {
   if (activation.kind == Activation::Kind::swiglu) {
     return ggml_swiglu_split(graph.context(), gates, ups);
+  }
+  if (activation.kind == Activation::Kind::clampedSwiglu) {
+    return ggml_swiglu_clamp(graph.context(), gates, ups, activation.gateCap);
   }
   const auto squashed = [&](Tensor values, float cap) {
     const Tensor scaled = graph.update(ggml_scale(graph.context(), values, 1 / cap));

@@ -6,6 +6,9 @@
 
 namespace tributary {
 
+// Sums the parts of each row of [width, parts, rows].
+void sumParts(const Graph& graph, Rows target, Tensor weighted);
+
 void copyRows(const Graph& graph, PerHead target, PerHead source);
 void scaleRows(const Graph& graph, Rows rows, float factor);
 void addScaledRows(const Graph& graph, Rows rows, Rows addend, float factor);
@@ -13,6 +16,7 @@ void gateRows(const Graph& graph, Rows rows, Rows gates);
 void normalizeRows(const Graph& graph, PerHead output, PerHead input, ConstValues weights,
                    float epsilon);
 void rotateRows(const Graph& graph, PerHead heads, Rows turns);
+void rotateNeighbourRows(const Graph& graph, PerHead heads, ConstValues turns);
 void mixRows(const Graph& graph, Rows output, PerHead parts, ConstValues scorer, float epsilon);
 void gatherRows(const Graph& graph, Rows target, Rows source, std::span<const uint32_t> picks);
 void combineRows(const Graph& graph, Rows target, Rows source, std::span<const uint32_t> picks,

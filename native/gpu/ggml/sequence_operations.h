@@ -8,6 +8,8 @@ namespace tributary {
 
 void attend(Stream& stream, ThreadPool& pool, const Attention& sequence,
             const AttentionShape& shape);
+void attendSparse(Stream& stream, const SparseAttention& sequence, const SparseShape& shape);
+void pool(Stream& stream, const Pooling& sequence, const PoolingShape& shape);
 void runDeltaRule(Stream& stream, std::span<const Recurrence> sequences,
                   const DeltaWeights& weights);
 

@@ -8,12 +8,6 @@ namespace {
 // ggml's CPU back end, behind the test card, rounds rows to 8 bits beside quantized weights.
 double toleranceOf(const std::string& backend) { return backend == kTestCard ? 4e-2 : 4e-3; }
 
-// TRIBUTARY_GPU_BACKEND adds a real one.
-std::vector<std::string> backends() {
-  const char* real = std::getenv("TRIBUTARY_GPU_BACKEND");
-  return real ? std::vector<std::string>{real} : std::vector<std::string>{kMetalStandIn, kTestCard};
-}
-
 class Steps : public testing::TestWithParam<std::tuple<std::string, Architecture>> {
  protected:
   void expectAgreement(const RigOptions& options) const {
@@ -81,7 +75,8 @@ TEST_P(Steps, CopyNoExpertAndWaitTwiceALayer) {
   for (size_t rows : {150, 8, 1}) {
     const size_t before = tallies.valueWaits;
     rig.feed(0, randomTokens(rows));
-    EXPECT_LE(tallies.valueWaits - before, 2 * commonPart(architecture).layers + 1) << rows;
+    EXPECT_LE(tallies.valueWaits - before, 2 * commonPart(architecture).moeLayers.size() + 3)
+        << rows;
   }
   EXPECT_EQ(tallies.wholeSteps, 3u);
   EXPECT_GT(rig.engine.tallies().reads.expertReads, 0u);
@@ -137,7 +132,7 @@ TEST_P(Steps, ChangeNoSequenceIfADriveIsDamaged) {
 }
 
 TEST(Drafts, FollowTheCpuWithTheTrunkKeptOrStreamed) {
-  for (const std::string& backend : backends()) {
+  for (const std::string& backend : testedBackends()) {
     GpuOptions gpu = testGpu(backend);
     for (const WeightBudget& budget : {WeightBudget{}, kAmpleBudget}) {
       gpu.keptTrunkBytes = budget.residentTrunkBytes;
@@ -150,12 +145,13 @@ TEST(Drafts, FollowTheCpuWithTheTrunkKeptOrStreamed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, Steps,
-                         testing::Combine(testing::ValuesIn(backends()),
-                                          testing::Values(smallKimi(), smallDecoder())),
+                         testing::Combine(testing::ValuesIn(testedBackends()),
+                                          testing::Values(smallKimi(), smallDecoder(),
+                                                          withoutChoosing(smallDeepSeek()))),
                          [](const auto& info) {
                            const std::string& backend = std::get<0>(info.param);
                            return backend.substr(0, backend.find_first_of("-.")) +
-                                  (std::get<1>(info.param).index() == 0 ? "Kimi" : "Decoder");
+                                  familyName(std::get<1>(info.param));
                          });
 
 }  // namespace

@@ -23,6 +23,7 @@ double workOf(const ggml_tensor& node) {
   double perValue = kPerValue;
   if (node.op == GGML_OP_MUL_MAT) perValue += node.src[0]->ne[0];
   if (node.op == GGML_OP_FLASH_ATTN_EXT) perValue += 4 * node.src[1]->ne[1];
+  if (node.op == GGML_OP_LIGHTNING_INDEXER) perValue += node.src[0]->ne[0] * node.src[0]->ne[1];
   return kPerNode + perValue * ggml_nelements(&node);
 }
 

@@ -75,6 +75,9 @@ ggml_tensor* valueOf(ggml_context* c, ggml_tensor* node) {
       return node;
     case GGML_OP_MUL_MAT:
       return multiply(c, *node);
+    case GGML_OP_LIGHTNING_INDEXER:
+      node->src[0] = widened(c, halved(c, node->src[0]));
+      return node;
     case GGML_OP_FLASH_ATTN_EXT:
       return attend(c, node);
     default:

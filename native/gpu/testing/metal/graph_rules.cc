@@ -56,6 +56,9 @@ bool isInPlace(const ggml_tensor& node, const ggml_tensor& source) {
     case GGML_OP_FLASH_ATTN_EXT:
     case GGML_OP_GET_ROWS:
     case GGML_OP_SUM_ROWS:
+    case GGML_OP_TOP_K:
+    case GGML_OP_LIGHTNING_INDEXER:
+    case GGML_OP_DSV4_HC_COMB:
       return false;
     case GGML_OP_GATED_DELTA_NET: {
       const Span state = extentOf(source), result = extentOf(node);

@@ -22,6 +22,13 @@ class KernelRules {
         return attention();
       case GGML_OP_GATED_DELTA_NET:
         return deltaRule();
+      case GGML_OP_LIGHTNING_INDEXER:
+        return indexer();
+      case GGML_OP_TOP_K:
+        return topK();
+      case GGML_OP_DSV4_HC_COMB:
+        // It goes by every stride, an element at a time.
+        return aligned(node_, sizeof(float), "result");
       case GGML_OP_CPY:
       case GGML_OP_CONT:
         return copy();
@@ -174,6 +181,7 @@ class KernelRules {
     } else if (tiled) {
       readsPast(values, shortOf(valueWidth, 64) * values.nb[0], "values");
     }
+    if (node_.src[4]) packed(*node_.src[4], "sinks");
     const ggml_tensor* mask = node_.src[3];
     if (!mask) return;
     rows(*mask, 1, "mask");
@@ -183,6 +191,21 @@ class KernelRules {
     const int64_t missingRows = GGML_PAD(queries.ne[1], kTileQueries) - mask->ne[1];
     if (tiled && count >= kTileKeys && missingRows > 0)
       readsPast(*mask, missingRows * mask->nb[1], "mask");
+  }
+
+  void indexer() const {
+    rows(first_, 4, "queries");
+    rows(*node_.src[1], 4, "keys");
+    rows(*node_.src[2], 1, "weights");
+    rows(*node_.src[3], 1, "mask");
+    rows(node_, 1, "result");
+  }
+
+  void topK() const {
+    need(first_.type == GGML_TYPE_F32, "Metal has a kernel only for f32");
+    rows(first_, 1, "source");
+    packed(node_, "result");
+    atMost(ggml_nelements(&first_), INT32_MAX, "scores");
   }
 
   void deltaRule() const {

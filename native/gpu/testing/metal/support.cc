@@ -1,6 +1,7 @@
 #include "gpu/testing/metal/support.h"
 
 #include <algorithm>
+#include <span>
 
 #include "support/fail.h"
 #include "support/region.h"
@@ -46,8 +47,8 @@ std::string productShader(const ggml_tensor& node) {
 
 std::string attentionShader(const ggml_tensor& node) {
   const ggml_tensor &keys = *node.src[1], &values = *node.src[2], *mask = node.src[3];
-  const std::string layout =
-      concatenate(keys.ne[0], ' ', values.ne[0], ' ', keys.nb[1], ' ', values.nb[1], ' ', !mask);
+  const std::string layout = concatenate(keys.ne[0], ' ', values.ne[0], ' ', keys.nb[1], ' ',
+                                         values.nb[1], ' ', !mask, !node.src[4]);
   const int64_t count = keys.ne[1];
   if (isTiled(node)) {
     return concatenate(layout, " tiled ", count % kTileKeys == 0,
@@ -62,27 +63,30 @@ bool isModelled(const ggml_tensor& node) {
   const ggml_tensor *a = node.src[0], *b = node.src[1];
   switch (node.op) {
     case GGML_OP_UNARY:
-      return among(ggml_get_unary_op(&node),
-                   {GGML_UNARY_OP_SIGMOID, GGML_UNARY_OP_SILU, GGML_UNARY_OP_TANH});
+      return among(ggml_get_unary_op(&node), {GGML_UNARY_OP_SIGMOID, GGML_UNARY_OP_SILU,
+                                              GGML_UNARY_OP_TANH, GGML_UNARY_OP_RELU});
     case GGML_OP_GLU:
-      return ggml_get_glu_op(&node) == GGML_GLU_OP_SWIGLU;
+      return among(ggml_get_glu_op(&node), {GGML_GLU_OP_SWIGLU, GGML_GLU_OP_SWIGLU_CLAMP});
     case GGML_OP_CPY:
     case GGML_OP_CONT:
-      return isFloating(a->type) && isFloating(node.type);
+      return (isFloating(a->type) && isFloating(node.type)) ||
+             (a->type == GGML_TYPE_I32 && node.type == GGML_TYPE_I32);
     case GGML_OP_MUL_MAT:
       return isWeight(a->type) && isSingleOrHalf(b->type);
     case GGML_OP_GET_ROWS:
-      return isWeight(a->type) || isFloating(a->type);
+      return isWeight(a->type) || isFloating(a->type) || a->type == GGML_TYPE_I32;
+    case GGML_OP_LIGHTNING_INDEXER:
+      return b->type == GGML_TYPE_F16;
     case GGML_OP_SOFT_MAX:
       return !node.src[2];
     case GGML_OP_FLASH_ATTN_EXT:
-      // Neither sinks nor the hint that the mask is sparse.
-      return b->type == GGML_TYPE_F16 && !node.src[4] && node.op_params[4] == 0;
+      // Not the hint that the mask is sparse, nor sinks without a mask.
+      return b->type == GGML_TYPE_F16 && (node.src[3] || !node.src[4]) && node.op_params[4] == 0;
     default:
-      return among(node.op,
-                   {GGML_OP_NONE, GGML_OP_VIEW, GGML_OP_RESHAPE, GGML_OP_PERMUTE, GGML_OP_TRANSPOSE,
-                    GGML_OP_ADD, GGML_OP_SUB, GGML_OP_MUL, GGML_OP_SCALE, GGML_OP_FILL,
-                    GGML_OP_RMS_NORM, GGML_OP_SUM_ROWS, GGML_OP_GATED_DELTA_NET});
+      return among(node.op, {GGML_OP_NONE, GGML_OP_VIEW, GGML_OP_RESHAPE, GGML_OP_PERMUTE,
+                             GGML_OP_TRANSPOSE, GGML_OP_ADD, GGML_OP_SUB, GGML_OP_MUL, GGML_OP_DIV,
+                             GGML_OP_SCALE, GGML_OP_FILL, GGML_OP_RMS_NORM, GGML_OP_SUM_ROWS,
+                             GGML_OP_GATED_DELTA_NET, GGML_OP_TOP_K, GGML_OP_DSV4_HC_COMB});
   }
 }
 
@@ -92,6 +96,7 @@ bool claimsSupport(const ggml_tensor& node) {
     case GGML_OP_ADD:
     case GGML_OP_SUB:
     case GGML_OP_MUL:
+    case GGML_OP_DIV:
       if (b->type != a->type || !ggml_is_contiguous_rows(b)) return false;
       [[fallthrough]];
     case GGML_OP_UNARY:
@@ -114,6 +119,11 @@ bool claimsSupport(const ggml_tensor& node) {
              among(a->ne[0], {32, 40, 48, 64, 72, 80, 96, 112, 128, 192, 256, 320, 512, 576});
     case GGML_OP_GATED_DELTA_NET:
       return node.src[2]->ne[0] % 32 == 0;
+    case GGML_OP_LIGHTNING_INDEXER:
+      return a->ne[0] == 128 && a->ne[1] == 64 &&
+             std::ranges::all_of(std::span(node.src, 4), ggml_is_contiguous_rows);
+    case GGML_OP_DSV4_HC_COMB:
+      return a->ne[0] == 24 && std::ranges::all_of(std::span(node.src, 3), ggml_is_contiguous_rows);
     default:
       return true;
   }
@@ -121,6 +131,9 @@ bool claimsSupport(const ggml_tensor& node) {
 
 // Metal reserves room for every kernel that it might pick, whichever it does.
 size_t scratchBytes(const ggml_tensor& node) {
+  if (node.op == GGML_OP_TOP_K) {
+    return 2 * sizeof(int32_t) * ggml_nelements(node.src[0]) - ggml_nbytes(&node);
+  }
   if (node.op != GGML_OP_FLASH_ATTN_EXT) return 0;
   const ggml_tensor &queries = *node.src[0], &keys = *node.src[1], &values = *node.src[2];
   const auto planes = [](const ggml_tensor& tensor) { return tensor.ne[2] * tensor.ne[3]; };
@@ -179,8 +192,9 @@ bool isFlat(const ggml_tensor& node) {
   if (among(node.op, {GGML_OP_UNARY, GGML_OP_SCALE, GGML_OP_FILL})) {
     return ggml_is_contiguous(a) && ggml_nelements(a) < 32768;
   }
-  return among(node.op, {GGML_OP_ADD, GGML_OP_SUB, GGML_OP_MUL}) && ggml_is_contiguous(a) &&
-         ggml_is_contiguous(b) && ggml_nrows(b) == 1 && ggml_nelements(a) < 65536;
+  return among(node.op, {GGML_OP_ADD, GGML_OP_SUB, GGML_OP_MUL, GGML_OP_DIV}) &&
+         ggml_is_contiguous(a) && ggml_is_contiguous(b) && ggml_nrows(b) == 1 &&
+         ggml_nelements(a) < 65536;
 }
 
 }  // namespace tributary::metal
