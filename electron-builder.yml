@@ -14,6 +14,9 @@ files:
   - '!node_modules/@napi-rs/nice*/**'
   # PDF.js's optional addon for drawing pages.
   - '!node_modules/@napi-rs/canvas*/**'
+  # ONNX Runtime has a build for every browser and GPU interface, and we run the one for Node.
+  - '!node_modules/onnxruntime-web/{docs,lib,dist/*}'
+  - node_modules/onnxruntime-web/dist/{ort.node.min.mjs,ort-wasm-simd-threaded.{mjs,wasm}}
   # These packages hold a binary for every platform.
   - '!node_modules/tokenizers/*.node'
   - node_modules/tokenizers/tokenizers.${platform}-{${arch},${arch}-gnu}.node
@@ -27,6 +30,7 @@ extraResources:
   - { from: LICENSE, to: LICENSE.txt }
   - { from: docs/notices.md, to: notices.md }
   - { from: node_modules/node-addon-api/LICENSE.md, to: LICENSE.node-addon-api.md }
+  - { from: assets/LICENSE.onnxruntime.txt, to: LICENSE.onnxruntime.txt }
   - { from: node_modules/pdfjs-dist/LICENSE, to: LICENSE.pdfjs.txt }
   - { from: node_modules/pdfjs-dist/cmaps/LICENSE, to: LICENSE.cmaps.txt }
 # Every addon uses Node-API, so one build serves both Node and Electron.
@@ -55,7 +59,7 @@ mac:
   entitlements: assets/entitlements.plist
   entitlementsInherit: assets/entitlements.plist
   extendInfo:
-    NSRemovableVolumesUsageDescription: Tributary keeps a model's weights on the drives you choose.
+    NSRemovableVolumesUsageDescription: Tributary keeps a model's weights on the drives you choose, and reads the documents that you choose there.
 linux:
   target: dir
   category: Utility

@@ -3,8 +3,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { readXlsxObjects } from 'hucre/xlsx';
+import { writeFiles } from '../app/collections/testing/papers';
 import { pdfFile, wordFile } from '../app/documents/testing/files';
 import { filesOf, StandInHub } from '../app/download/testing/hub';
+import { tinyEmbedder } from '../app/embedding/testing/embedders';
 import { STARTER_MODEL } from '../app/protocol/models';
 import { linkCommand } from '../main/command-link';
 import { ask, button, chooseEffort, configure, finished } from './chat-page';
@@ -30,11 +32,12 @@ test('the packaged app gives a first answer, and so does its command line', asyn
   scratch,
 }) => {
   const { executable, resources } = await packageInto(join(scratch, 'My Apps'));
+  const hub = await StandInHub.start(filesOf(tinyCheckpoint));
+  const hubEnvironment = hub.environment();
 
   await test.step('from first launch to an answer', async () => {
-    const hub = await StandInHub.start(filesOf(tinyCheckpoint));
     hub.repository = STARTER_MODEL;
-    const page = await app.launch(hub.environment(), executable);
+    const page = await app.launch(hubEnvironment, executable);
     await button(page, 'Install the starter model').click();
     await button(page, 'Start chatting').click();
     hub.stop();
@@ -96,6 +99,17 @@ test('the packaged app gives a first answer, and so does its command line', asyn
     const command = join(scratch, 'bin/tributary');
     const { stdout } = await run(command, ['batch', ...input, ...flags], { env });
     expect(stdout).toMatch(/\[Page 1\]\n发票\n--- .*b.docx\nInvoice/);
+  });
+
+  await test.step('a search by meaning, with the Hub gone', async () => {
+    const env = { ...process.env, ...hubEnvironment, TRIBUTARY_HOME: app.home };
+    const collections = (...args: string[]) =>
+      run(join(scratch, 'bin/tributary'), ['collections', ...args], { env });
+    const folder = writeFiles(join(scratch, 'papers'), { 'a.txt': 'Plums', 'b.txt': 'Figs' });
+    await collections('add', 'papers', folder);
+    await collections('install-model', tinyEmbedder());
+    const { stdout } = await collections('search', 'papers', 'Figs', '--by', 'meaning', '--json');
+    expect(JSON.parse(stdout)).toMatchObject([{ file: 'b.txt', page: null, text: 'Figs' }, {}]);
   });
 
   await test.step("one platform's addons, and the GPU's files if they were built", () => {

@@ -79,6 +79,7 @@ export function installMenu(window: MainWindow): void {
         place('Jobs', '2', 'jobs'),
         place('Drives', '3', 'drives'),
         place('Monitor', '4', 'monitor'),
+        place('Collections', '5', 'collections'),
         separator,
         { role: 'resetZoom' },
         { role: 'zoomIn' },

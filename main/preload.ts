@@ -19,6 +19,7 @@ contextBridge.exposeInMainWorld('tributary', {
   pickFolders: request('pickFolders'),
   pickSavePath: request('pickSavePath'),
   reveal: request('reveal'),
+  openDocument: request('openDocument'),
   revealLogs: request('revealLogs'),
   eraseLocalStorage: request('eraseLocalStorage'),
   hubTokenState: request('hubTokenState'),

@@ -6,6 +6,7 @@ import { shellCalls, type ShellCalls, type ShellReply } from '../app/protocol/sh
 import type { Desktop } from './desktop';
 import { logFile } from './folders';
 import type { HubToken } from './hub-token';
+import { openDocument } from './open-document';
 import type { Supervisor } from './supervisor';
 import type { MainWindow } from './window';
 
@@ -64,6 +65,7 @@ function createHandlers(parts: Shell): ShellHandlers {
       return canceled ? null : filePath;
     },
     reveal: (path) => shell.showItemInFolder(path),
+    openDocument,
     revealLogs: () => shell.showItemInFolder(logFile),
     eraseLocalStorage: () =>
       session.defaultSession.clearStorageData({ storages: ['localstorage'] }),

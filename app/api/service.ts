@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { BatchService } from '../batch/service';
+import type { EmbeddingService } from '../embedding/service';
 import type { EngineService } from '../engine/service';
 import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
@@ -22,6 +23,7 @@ interface Dependencies {
   text: TextService;
   engine: EngineService;
   batch: BatchService;
+  embedding: EmbeddingService;
 }
 
 export function startApi(
@@ -39,9 +41,9 @@ export function startApi(
   async function listen(listening: Listening): Promise<Server> {
     // Most runs never serve, and need not spend time and memory on loading the framework.
     const { startServer } = await import('./http/server');
-    const { models } = dependencies;
+    const { models, embedding } = dependencies;
     return startServer(
-      { models, log: context.log, requests, responses, files, batches },
+      { models, embedding, log: context.log, requests, responses, files, batches },
       listening,
     );
   }

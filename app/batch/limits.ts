@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 
-const MAX_REQUESTS = 50_000;
+export const MAX_REQUESTS = 50_000;
 export const MAX_JOB_BYTES = 200_000_000;
 
 export function checkRequestCount(count: number, path: string): void {

@@ -17,11 +17,17 @@ import { inspectPath } from './inputs/source';
 import { JobQueue } from './job-queue';
 import type { Dependencies as JobDependencies } from './job-run';
 import { previewJob } from './preview';
+import { outcomeOf } from './result';
 import { findReusable } from './reuse';
 import type { StoredJob } from './storage/jobs';
 import { openBatchStore } from './storage/store';
 
-export type BatchService = Service<typeof batchCalls>;
+export interface BatchService extends Service<typeof batchCalls> {
+  /** By position, of those that have succeeded. */
+  answersAt(job: string, positions: number[]): Map<number, string>;
+  /** For a job whose input was temporary, and which therefore can't be run again. */
+  forgetInput(job: string): void;
+}
 
 interface Dependencies {
   system: SystemService;
@@ -112,7 +118,7 @@ export function startBatch(
   /** The results file stays with the earlier job, and a deadline that has passed is dropped. */
   function specToRunAgain({ id, name, schedule }: StoredJob): JobSpec {
     const spec = store.specs.find(id);
-    if (!spec) throw new Error(`${name} was made by an earlier version. Make a new job instead.`);
+    if (!spec) throw new Error(`The input of ${name} is not known. Make a new job instead.`);
     const deadline = (schedule.deadline ?? 0) > Date.now() ? schedule.deadline : null;
     return { ...spec, name, schedule: { ...schedule, deadline }, output: undefined, fresh: false };
   }
@@ -123,6 +129,11 @@ export function startBatch(
   }
 
   return {
+    answersAt: (job, positions) =>
+      new Map(
+        store.results.successes(job, positions).map((row) => [row.position, outcomeOf(row).answer]),
+      ),
+    forgetInput: (job) => store.specs.forget(job),
     handlers: {
       'batch.inspect': (input) => inspectPath(input),
       'batch.preview': async (spec, { signal }) => preview(await check(spec, signal)),

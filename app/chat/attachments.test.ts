@@ -31,7 +31,7 @@ test.each(['a.csv', 'a.html'])(
 test.each([
   ['program', Buffer.from('a\0b'), "program can't be attached: binary."],
   ['scan.pdf', pdfFile(['']), "scan.pdf can't be attached: no text"],
-  ['big.log', Buffer.alloc(2_000_001, 'a'), 'big.log has over 2,000,000 characters'],
+  ['big.log', Buffer.alloc(10_000_001, 'a'), 'big.log has over 10,000,000 characters'],
 ])('%s is refused by name', async (name, bytes, message) => {
   await expect(readFileToAttach(name, bytes)).rejects.toThrow(message);
 });

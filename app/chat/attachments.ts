@@ -19,7 +19,7 @@ export async function readFileToAttach(
   const text = documentText(document);
   if (text.length > CHAT_LIMITS.attachmentBytes) {
     const limit = CHAT_LIMITS.attachmentBytes.toLocaleString('en');
-    throw new Error(`${name} has over ${limit} characters. Make a job, which reads it in parts.`);
+    throw new Error(`${name} has over ${limit} characters. Put it in a collection, or make a job.`);
   }
   const notes = document.omissions.map((omission) => `Skipped in ${name}: ${omission}.`);
   if (formatOf(name) === 'html') {

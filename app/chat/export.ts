@@ -1,4 +1,6 @@
+import { fenced } from '../completion/passages';
 import type { Draft, ExportFormat } from '../protocol/chat';
+import { labelOf, sourcesOf } from '../protocol/passages';
 import { describeNumerics } from '../protocol/gpu';
 import { containedMarkdown } from './contained-markdown';
 import { messageText } from './prompt';
@@ -30,13 +32,22 @@ function exportedValue(key: string, value: unknown): unknown {
   return key === 'createdAt' ? new Date(value as number).toISOString() : value;
 }
 
-function turnSections(turn: StoredTurn & Draft): string[] {
+function turnSections(
+  turn: StoredTurn & Draft,
+  at: number,
+  turns: (StoredTurn & Draft)[],
+): string[] {
+  const earlier = turns
+    .slice(0, at)
+    .flatMap(({ passages = [], tooLong }) => (tooLong ? [] : passages));
+  const { title, passages } = sourcesOf(turn.answer, turn.passages ?? [], earlier);
   return [
     '## You',
     messageText(turn),
     `## ${turn.settings.model} (${describeNumerics(turn)})`,
     turn.reasoning && `**Reasoning**\n\n${turn.reasoning.trim()}`.replace(/^/gm, '> '),
     turn.answer,
+    passages.length > 0 ? `**${title}**\n\n${fenced(passages.map(labelOf).join('\n'))}` : '',
     turn.status === 'done' ? '' : '_This answer is unfinished._',
   ];
 }

@@ -1,3 +1,4 @@
+import { fenced, passagesText } from '../completion/passages';
 import { effortOptions } from '../completion/settings';
 import type { ChatSettings, Draft } from '../protocol/chat';
 import type { ChatMessage } from '../text/messages';
@@ -16,14 +17,12 @@ export interface PromptSource {
   message: Draft;
 }
 
-/** Each file under its name, in a fence that nothing in it can close, and then the prompt. */
-export function messageText({ prompt, attachments }: Draft): string {
-  const files = attachments.map(({ name, text }) => {
-    const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-    const fence = '`'.repeat(longest + 1);
-    return `${name}:\n${fence}\n${text.replace(/\r\n?/g, '\n').replace(/\n$/, '')}\n${fence}`;
-  });
-  return [...files, prompt].filter(Boolean).join('\n\n');
+/** Each file under its name, then the passages, and then the prompt. */
+export function messageText({ prompt, attachments, passages = [] }: Draft): string {
+  const files = attachments.map(({ name, text, searched }) =>
+    searched ? `${name} is too long to give whole.` : `${name}:\n${fenced(text)}`,
+  );
+  return [...files, passagesText(passages), prompt].filter(Boolean).join('\n\n');
 }
 
 function replyOf(turn: StoredTurn, revision: string): ChatMessage {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import type { z } from 'zod';
+import type { CollectionsService } from '../collections/service';
 import type { EngineService } from '../engine/service';
 import type { HostContext, Service } from '../base/context';
 import { Mutex } from '../base/mutex';
@@ -9,9 +10,11 @@ import {
   canContinue,
   isBlank,
   isBusy,
+  withLookUp,
   type chatCalls,
   type ChatEstimate,
   type Conversation,
+  type Draft,
   type Turn,
 } from '../protocol/chat';
 import type { SystemService } from '../system/service';
@@ -20,12 +23,13 @@ import { readFileToAttach } from './attachments';
 import { titleFor } from './conversations';
 import { Drafts } from './drafts';
 import { exportChat } from './export';
-import { ifTooLong, renderPrompt } from './prompt';
+import { estimateWithPassages } from './look-up';
 import { TurnQueue } from './queue';
 import { search } from './search';
 import { ChatTables } from './tables';
 import { Threads } from './threads';
 import { Trash } from './trash';
+import type { StoredTurn } from './turns';
 
 export type ChatService = Service<typeof chatCalls>;
 
@@ -34,6 +38,7 @@ interface Dependencies {
   models: ModelsService;
   text: TextService;
   engine: EngineService;
+  collections: CollectionsService;
 }
 
 export function startChat(context: HostContext, dependencies: Dependencies): ChatService {
@@ -56,10 +61,50 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
     return turn;
   }
 
-  async function revise(id: number, edited: string | undefined): Promise<Turn> {
-    const { conversation, parent, prompt } = turns.get(id);
-    const message = { prompt: edited ?? prompt, attachments: turns.attachments(id) };
-    if (isBlank(message)) throw new Error('The message is empty.');
+  /** The draft follows the turn `end`, or with null begins its chat. */
+  function estimate(
+    {
+      conversation,
+      settings,
+      draft,
+      dropped,
+    }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
+    end: number | null,
+    signal: AbortSignal,
+  ): Promise<ChatEstimate> {
+    const { revision } = dependencies.models.get(settings.model);
+    const now = conversation ? conversations.details(conversation).createdAt : Date.now();
+    const source = { settings, revision, now, history: threads.history(end), message: draft };
+    const firstNumber = turns.nextPassageNumber(end);
+    return estimateWithPassages(dependencies, { source, firstNumber, dropped, signal });
+  }
+
+  /** A regenerate keeps its passages. An edit of a message that had some is searched for again. */
+  async function revised(turn: StoredTurn, prompt: string, signal: AbortSignal): Promise<Draft> {
+    const { conversation, parent } = turn;
+    const draft = { ...turns.message(turn), prompt };
+    if (isBlank(draft)) throw new Error('The message is empty.');
+    const { settings } = conversations.details(conversation);
+    if (prompt === turn.prompt || !(draft.passages || settings.collection)) return draft;
+    const { lookUp } = await estimate(
+      { conversation, settings, draft, dropped: [] },
+      parent,
+      signal,
+    );
+    if (lookUp?.warning && draft.passages) {
+      throw new Error(`${lookUp.warning} To ask anyway, send it as a new message.`);
+    }
+    return lookUp ? withLookUp(draft, lookUp) : draft;
+  }
+
+  async function revise(
+    id: number,
+    edited: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Turn> {
+    const turn = turns.get(id);
+    const { conversation, parent } = turn;
+    const message = await revised(turn, edited ?? turn.prompt, signal);
     const { settings } = conversations.details(conversation);
     // A double click asks twice for the version that is already on its way.
     const newest = turns.get(turns.children(conversation, parent).at(-1)!);
@@ -124,7 +169,11 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
       'chat.modelSampling': async ({ model }) => (await dependencies.text.forModel(model)).sampling,
       'chat.draft': ({ conversation }) => drafts.get(conversation),
       'chat.saveDraft': ({ conversation, parts }) => drafts.save(conversation, parts),
-      'chat.estimate': (request, { signal }) => estimate(dependencies, threads, request, signal),
+      'chat.estimate': (request, { signal }) => {
+        const { conversation, after } = request;
+        const lastTurn = conversation && conversations.details(conversation).lastTurn;
+        return estimate(request, after ?? lastTurn, signal);
+      },
       'chat.create': ({ settings: given, message }) => {
         const settings = {
           ...given,
@@ -138,7 +187,8 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
         const { lastTurn, settings } = conversations.details(conversation);
         return submit(() => threads.add(conversation, lastTurn, message, settings));
       },
-      'chat.revise': ({ turn, prompt }) => revising.run(() => revise(turn, prompt)),
+      'chat.revise': ({ turn, prompt }, { signal }) =>
+        revising.run(() => revise(turn, prompt, signal)),
       'chat.withdraw': ({ turn }) => threads.withdraw(turn),
       'chat.stop': ({ conversation }) => queue.stop(conversation),
       'chat.stopCurrent': stopCurrent,
@@ -150,36 +200,5 @@ export function startChat(context: HostContext, dependencies: Dependencies): Cha
       await queue.close();
       await trash.empty();
     },
-  };
-}
-
-async function estimate(
-  { models, text, engine }: Dependencies,
-  threads: Threads,
-  { conversation, after, settings, draft }: z.output<(typeof chatCalls)['chat.estimate']['input']>,
-  signal: AbortSignal,
-): Promise<ChatEstimate> {
-  const { revision, contextLength } = models.get(settings.model);
-  const { lastTurn, createdAt } = conversation
-    ? threads.conversations.details(conversation)
-    : { lastTurn: null, createdAt: Date.now() };
-  const history = threads.history(after ?? lastTurn);
-  const source = { settings, revision, now: createdAt, history, message: draft };
-  const modelText = await text.forModel(settings.model);
-  const prompt = await renderPrompt(modelText, source, signal).catch(ifTooLong);
-  if (prompt instanceof Error) {
-    const counts = { promptTokens: contextLength + 1, newTokens: contextLength + 1 };
-    return { ...counts, contextTokens: contextLength, secondsToFirstToken: 0, uncounted: true };
-  }
-  const { reusedTokens, secondsToFirstToken } = await engine.estimatePrompt(
-    settings.model,
-    prompt,
-    { device: settings.device },
-  );
-  return {
-    promptTokens: prompt.length,
-    newTokens: prompt.length - reusedTokens,
-    contextTokens: contextLength,
-    secondsToFirstToken,
   };
 }

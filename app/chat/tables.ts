@@ -72,6 +72,12 @@ export const MIGRATIONS = [
    UPDATE chat_turns SET too_long = 1
      WHERE ids = '[]' AND error LIKE 'The prompt has % tokens, but the context of %'
      AND id NOT IN (SELECT parent FROM chat_turns WHERE parent NOT NULL AND ids != '[]');`,
+  `ALTER TABLE chat_attachments ADD COLUMN searched INTEGER NOT NULL DEFAULT 0;
+   CREATE TABLE chat_passages (
+     turn INTEGER NOT NULL REFERENCES chat_turns ON DELETE CASCADE,
+     passage TEXT NOT NULL
+   );
+   CREATE INDEX chat_passages_by_turn ON chat_passages (turn);`,
 ];
 
 type Value = string | number | null;

@@ -54,7 +54,7 @@ export class Threads {
       revision,
       now: this.conversations.details(turn.conversation).createdAt,
       history: this.history(turn.parent),
-      message: { prompt: turn.prompt, attachments: this.turns.attachments(turn.id) },
+      message: this.turns.message(turn),
     };
   }
 
@@ -86,7 +86,7 @@ export class Threads {
   }
 
   withFiles(turns: StoredTurn[]): (StoredTurn & Draft)[] {
-    return turns.map((turn) => ({ ...turn, attachments: this.turns.attachments(turn.id) }));
+    return turns.map((turn) => ({ ...turn, ...this.turns.message(turn) }));
   }
 
   announceConversation(id: number): void {
@@ -123,6 +123,7 @@ export class Threads {
       ...{ id, conversation, prompt, createdAt, status, device, trunk, seed, stats, error },
       ...{ reasoning, answer, reasoningSeconds, tooLong },
       attachments: this.turns.attachmentSizes(id),
+      passages: this.turns.passages(id),
       tokens: turn.ids.length,
       model: turn.settings.model,
       versions: this.turns.children(conversation, turn.parent),

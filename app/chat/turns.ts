@@ -7,6 +7,7 @@ import type {
   Turn,
   TurnStatus,
 } from '../protocol/chat';
+import type { GivenPassage } from '../protocol/passages';
 import type { Numerics } from '../protocol/gpu';
 import { indexTurn } from './search-index';
 import type { ChatTables } from './tables';
@@ -71,8 +72,14 @@ export class Turns {
       JSON.stringify(settings),
       message.prompt,
     );
-    for (const { name, text } of message.attachments) {
-      this.tables.run('INSERT INTO chat_attachments VALUES (?, ?, ?)', id, name, text);
+    for (const { name, text, searched = false } of message.attachments) {
+      const sql = 'INSERT INTO chat_attachments VALUES (?, ?, ?, ?)';
+      this.tables.run(sql, id, name, text, Number(searched));
+    }
+    const first = this.nextPassageNumber(parent);
+    for (const [at, passage] of (message.passages ?? []).entries()) {
+      const numbered = JSON.stringify({ ...passage, number: first + at });
+      this.tables.run('INSERT INTO chat_passages VALUES (?, ?)', id, numbered);
     }
     this.enqueue(id);
     this.index(this.get(id));
@@ -126,17 +133,28 @@ export class Turns {
   }
 
   attachments(id: number): Attachment[] {
-    return this.tables.all(
-      'SELECT name, text FROM chat_attachments WHERE turn = ? ORDER BY rowid',
-      id,
-    );
+    return this.files(id, 'text');
   }
 
   attachmentSizes(id: number): Turn['attachments'] {
-    return this.tables.all(
-      'SELECT name, octet_length(text) AS bytes FROM chat_attachments WHERE turn = ? ORDER BY rowid',
-      id,
-    );
+    return this.files(id, 'octet_length(text) AS bytes');
+  }
+
+  passages(id: number): GivenPassage[] {
+    const sql = 'SELECT passage FROM chat_passages WHERE turn = ? ORDER BY rowid';
+    const rows = this.tables.all<{ passage: string }>(sql, id);
+    return rows.map(({ passage }) => JSON.parse(passage) as GivenPassage);
+  }
+
+  /** Numbers run on through a chat, so that a later answer can cite an earlier passage. */
+  nextPassageNumber(after: number | null): number {
+    const sql = `${PATH} SELECT count(*) + 1 AS next FROM chat_passages WHERE turn IN path`;
+    return this.tables.all<{ next: number }>(sql, after)[0]!.next;
+  }
+
+  message({ id, prompt }: StoredTurn): Draft {
+    const passages = this.passages(id);
+    return { prompt, attachments: this.attachments(id), ...(passages.length > 0 && { passages }) };
   }
 
   enqueue(id: number): void {
@@ -203,6 +221,14 @@ export class Turns {
       this.tables.run('DELETE FROM chat_tokens WHERE turn = ?', id);
       this.index(turn);
     });
+  }
+
+  private files<File>(id: number, column: string): File[] {
+    const sql = `SELECT name, ${column}, searched FROM chat_attachments WHERE turn = ? ORDER BY rowid`;
+    const rows = this.tables.all<{ searched: number }>(sql, id);
+    return rows.map(
+      ({ searched, ...file }) => (searched ? { ...file, searched: true } : file) as File,
+    );
   }
 
   private index({ id, prompt, answer }: StoredTurn): void {

@@ -5,6 +5,7 @@ import { errorMessage } from '../protocol/messages';
 import { requireSupportedSystem } from '../system/platform';
 import { addBatchCommands } from './commands/batch';
 import { addBenchCommands } from './commands/bench';
+import { addCollectionsCommands } from './commands/collections';
 import { addDrivesCommands } from './commands/drives';
 import { addGenerateCommands } from './commands/generate';
 import { addModelsCommands } from './commands/models';
@@ -26,6 +27,7 @@ function createProgram(): Command {
   addGenerateCommands(program);
   addTokenizeCommands(program);
   addBatchCommands(program);
+  addCollectionsCommands(program);
   addServeCommand(program);
   addBenchCommands(program);
   return program;

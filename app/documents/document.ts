@@ -32,3 +32,15 @@ export function documentText({ sections }: Pick<Document, 'sections'>): string {
     )
     .join('\n\n');
 }
+
+/** The pages of a PDF's `documentText` again. A mark that goes backwards is the document's own text. */
+export function sectionsOfText(text: string): Section[] {
+  const sections: Section[] = [];
+  for (const part of text.split(/\n\n(?=\[Page \d{1,4}\]\n)/)) {
+    const [mark = '', digits] = /^\[Page (\d{1,4})\]\n/.exec(part) ?? [];
+    const [page, last] = [Number(digits) || null, sections.at(-1)];
+    if (last && (page ?? 0) <= (last.page ?? 0)) last.text += `\n\n${part}`;
+    else sections.push({ page, heading: null, text: part.slice(mark.length) });
+  }
+  return sections;
+}

@@ -24,7 +24,7 @@ const uncounted = (signal: AbortSignal): Transfer => ({ signal, onBytes: () => P
  * operation rejects with a `TransientError`. `token` is asked each time, as a user may renew it.
  */
 export async function openHubSource(
-  wanted: { repository: string; revision?: string },
+  wanted: { repository: string; revision?: string; folder?: string },
   signal: AbortSignal,
   token: () => string | undefined,
 ): Promise<CheckpointSource> {
@@ -32,10 +32,10 @@ export async function openHubSource(
   const { repository, revision: linkedRevision = 'main' } = parseRepository(wanted.repository);
   const named = { repository, revision: wanted.revision ?? linkedRevision };
   const pinned = { repository, revision: await pinRevision(settings(), named, signal) };
-  const listing = [...(await listFiles(settings(), pinned, signal)).values()];
+  const listing = [...(await listFiles(settings(), pinned, signal, wanted.folder))];
   const remotes = new Map(
-    listing.map((file) => [
-      file.name,
+    listing.map(([name, file]) => [
+      name,
       new RemoteFile(settings, { ...pinned, file: file.name }, file),
     ]),
   );
@@ -48,7 +48,7 @@ export async function openHubSource(
 
   return {
     origin: { kind: 'hub', ...pinned },
-    files: new Map(listing.map(({ name, size }) => [name, size])),
+    files: new Map(listing.map(([name, { size }]) => [name, size])),
     read: async (name, signal) => readWhole(remote(name), uncounted(signal)),
     readRange: async (name, offset, target, signal) =>
       remote(name).fill(target, offset, uncounted(signal)),

@@ -65,24 +65,27 @@ function isSafePath(path: string): boolean {
   return !/[\\\p{Cc}]/u.test(path) && path.split('/').every((part) => !/^\.{0,2}$/.test(part));
 }
 
-/** The files at the top of a repository, by name. */
+/** The files at the top of a repository, or of one folder in it, by name. */
 export async function listFiles(
   settings: HubSettings,
   subject: Subject,
   signal: AbortSignal,
+  folder = '',
 ): Promise<Map<string, HubFile>> {
   const { repository, revision } = subject;
   const files = new Map<string, HubFile>();
-  let url = `${settings.endpoint}/api/models/${repository}/tree/${revision}`;
+  let url = `${settings.endpoint}/api/models/${repository}/tree/${revision}${folder && `/${folder}`}`;
+  const prefix = folder && `${folder}/`;
   for (let page = 0; page < MAX_PAGES; page++) {
     const { value, next } = await getJson(settings, { url, subject, signal }, pageSchema);
     for (const { type, path, oid, size, lfs } of value) {
       if (!isSafePath(path)) {
         throw new Error(`${repository} lists an unsafe file name: ${JSON.stringify(path)}.`);
       }
-      if (type !== 'file' || path.includes('/')) continue;
+      const name = path.slice(prefix.length);
+      if (type !== 'file' || !path.startsWith(prefix) || name.includes('/')) continue;
       const hash: FileHash = { kind: lfs ? 'sha256' : 'git-blob', hex: lfs?.oid ?? oid };
-      files.set(path, { name: path, size, hash });
+      files.set(name, { name: path, size, hash });
     }
     if (!next) return files;
     url = next;

@@ -85,7 +85,8 @@ export class RemoteFile {
   private resolve(signal: AbortSignal): Promise<string> {
     const { subject } = this;
     const settings = this.settings();
-    const path = `${subject.repository}/resolve/${subject.revision}/${encodeURIComponent(this.listed.name)}`;
+    const name = this.listed.name.replace(/[^/]+/g, encodeURIComponent);
+    const path = `${subject.repository}/resolve/${subject.revision}/${name}`;
     const wanted = { url: `${settings.endpoint}/${path}`, subject, signal, locating: true };
     return request(settings, wanted, ({ url }) => Promise.resolve(url.href));
   }

@@ -5,8 +5,11 @@ import { startText } from '../text/service';
 import { startGpu } from '../gpu/service';
 import { startEngine } from '../engine/service';
 import { startMonitor } from '../monitor/service';
+import { startEmbedding } from '../embedding/service';
+import { startCollections } from '../collections/service';
 import { startChat } from '../chat/service';
 import { startBatch } from '../batch/service';
+import { startStudy } from '../study/service';
 import { startApi } from '../api/service';
 import { benchHandlers } from '../bench/handlers';
 import { generateHandlers } from '../completion/generate';
@@ -22,9 +25,12 @@ export function startServices(context: HostContext): Service<AllCalls> {
   const gpu = startGpu(context, () => system.settings());
   const engine = startEngine(context, { system, models, text, gpu });
   const monitor = startMonitor(context, { models, engine });
-  const chat = startChat(context, { system, models, text, engine });
+  const embedding = startEmbedding(context, { system });
+  const collections = startCollections(context, { system, embedding });
+  const chat = startChat(context, { system, models, text, engine, collections });
   const batch = startBatch(context, { system, models, text, engine });
-  const api = startApi(context, { system, models, text, engine, batch });
+  const study = startStudy(context, { models, batch, collections });
+  const api = startApi(context, { system, models, text, engine, batch, embedding });
   return {
     handlers: {
       ...system.handlers,
@@ -33,15 +39,26 @@ export function startServices(context: HostContext): Service<AllCalls> {
       ...text.handlers,
       ...gpu.handlers,
       ...engine.handlers,
-      ...generateHandlers({ system, text, engine, userFiles: context.userFiles }),
+      ...generateHandlers({
+        system,
+        models,
+        text,
+        engine,
+        collections,
+        userFiles: context.userFiles,
+      }),
       ...monitor.handlers,
+      ...embedding.handlers,
+      ...collections.handlers,
+      ...study.handlers,
       ...chat.handlers,
       ...batch.handlers,
       ...api.handlers,
       ...benchHandlers({ system, models, text, engine }),
     },
     async stop() {
-      for (const service of [api, batch, chat, monitor, engine, gpu, text, drives, models, system])
+      const upper = [api, study, batch, chat, collections, embedding, monitor];
+      for (const service of [...upper, engine, gpu, text, drives, models, system])
         await service.stop();
     },
   };

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { encodingLabel } from './batch';
+import { collectionName } from './collections';
 import { call } from './contract';
 import type { GenerationStats, GenerationStatus } from './engine';
 import { device, type Numerics } from './gpu';
+import { givenPassage, MOST_PASSAGES, type GivenPassage } from './passages';
 import { reasoningEffort } from './text';
 
 export const CHAT_LIMITS = {
   promptLength: 1_000_000,
   attachments: 20,
   /** Of its text. */
-  attachmentBytes: 2_000_000,
+  attachmentBytes: 10_000_000,
   /** Of the file that the text is read from. As Base64, it must fit in a message. */
   fileBytes: 40_000_000,
   titleLength: 200,
@@ -35,6 +37,8 @@ const chatSettings = z.object({
   maxTokens: z.int().positive().nullable(),
   /** A new chat without one takes that of the app's settings. */
   device: device.optional(),
+  /** Searched for each message. */
+  collection: collectionName.nullish(),
 });
 export type ChatSettings = z.infer<typeof chatSettings>;
 
@@ -53,6 +57,8 @@ export function defaultChatSettings(model: string): ChatSettings {
 const attachment = z.object({
   name: z.string().min(1).max(1024),
   text: z.string().max(CHAT_LIMITS.attachmentBytes),
+  /** It is too long for the context, and the model is given only passages of it. */
+  searched: z.literal(true).optional(),
 });
 export type Attachment = z.infer<typeof attachment>;
 
@@ -65,6 +71,7 @@ export interface ReadFile {
 const draft = z.object({
   prompt: promptText,
   attachments: z.array(attachment).max(CHAT_LIMITS.attachments),
+  passages: z.array(givenPassage).max(MOST_PASSAGES).optional(),
 });
 export type Draft = z.infer<typeof draft>;
 
@@ -113,7 +120,8 @@ export interface Turn extends AnswerText, Numerics {
   id: number;
   conversation: number;
   prompt: string;
-  attachments: { name: string; bytes: number }[];
+  attachments: { name: string; bytes: number; searched?: true }[];
+  passages: GivenPassage[];
   createdAt: number;
   status: TurnStatus;
   tokens: number;
@@ -154,6 +162,26 @@ export interface SearchHit {
   match: { turn: number; before: string; found: string; after: string } | null;
 }
 
+/** What was found for a draft, in its chat's collection and long files. */
+export interface LookUp {
+  passages: GivenPassage[];
+  /** The places of the draft's files that are too long to be given whole. */
+  searched: number[];
+  notes: string[];
+  /** Why the answer is unlikely to come from the documents. */
+  warning: string | null;
+}
+
+export function withLookUp({ prompt, attachments }: Draft, lookUp: LookUp | undefined): Draft {
+  return {
+    prompt,
+    attachments: attachments.map(({ name, text }, at) =>
+      lookUp?.searched.includes(at) ? { name, text, searched: true } : { name, text },
+    ),
+    passages: lookUp?.passages,
+  };
+}
+
 export interface ChatEstimate {
   promptTokens: number;
   /** Those that no saved state covers. */
@@ -162,6 +190,8 @@ export interface ChatEstimate {
   secondsToFirstToken: number;
   /** The counting stopped once it was past the context. */
   uncounted?: true;
+  /** The figures count its passages. Send the draft `withLookUp`. */
+  lookUp?: LookUp;
 }
 
 const id = z.int().positive();
@@ -205,13 +235,18 @@ export const chatCalls = {
   /** A null conversation is the chat that is not begun. */
   'chat.draft': call(ofDraft).returns<SavedDraft>(),
   'chat.saveDraft': call(ofDraft.extend({ parts: savedDraft.partial() })).returns(),
-  /** The draft follows the turn `after`, or else the chosen versions. */
+  /** The draft follows the turn `after`, or else the chosen versions. `dropped` has passages' keys. */
   'chat.estimate': call(
-    ofDraft.extend({ after: id.optional(), settings: chatSettings, draft }),
+    ofDraft.extend({
+      after: id.optional(),
+      settings: chatSettings,
+      draft,
+      dropped: z.array(z.string()).max(1000).default([]),
+    }),
   ).returns<ChatEstimate>(),
   'chat.create': call(z.object({ settings: chatSettings, message })).returns<Turn>(),
   'chat.send': call(ofConversation.extend({ message })).returns<Turn>(),
-  /** Adds a version of a turn: an edit, or without `prompt` a regenerate. */
+  /** Adds a version of a turn: an edit, which searches again, or without `prompt` a regenerate. */
   'chat.revise': call(ofTurn.extend({ prompt: promptText.optional() })).returns<Turn>(),
   /** Takes back the last message if its answer has not begun. */
   'chat.withdraw': call(ofTurn).returns<Draft>(),

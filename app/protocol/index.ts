@@ -2,11 +2,14 @@ import { apiCalls, type ApiEvents } from './api';
 import { batchCalls, type BatchEvents } from './batch';
 import { benchCalls } from './bench';
 import { chatCalls, type ChatEvents } from './chat';
+import { collectionsCalls, type CollectionsEvents } from './collections';
 import { drivesCalls, type DrivesEvents } from './drives';
+import { embeddingCalls, type EmbeddingEvents } from './embedding';
 import { engineCalls } from './engine';
 import { gpuCalls, type GpuEvents } from './gpu';
 import { modelsCalls, type ModelsEvents } from './models';
 import { monitorCalls } from './monitor';
+import { studyCalls } from './study';
 import { systemCalls, type SystemEvents } from './system';
 import { generateCalls, textCalls } from './text';
 
@@ -20,6 +23,9 @@ export const calls = {
   ...monitorCalls,
   ...textCalls,
   ...generateCalls,
+  ...embeddingCalls,
+  ...collectionsCalls,
+  ...studyCalls,
   ...chatCalls,
   ...batchCalls,
   ...apiCalls,
@@ -34,6 +40,8 @@ export type Events = SystemEvents &
   ModelsEvents &
   DrivesEvents &
   GpuEvents &
+  EmbeddingEvents &
+  CollectionsEvents &
   ChatEvents &
   BatchEvents &
   ApiEvents;

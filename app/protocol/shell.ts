@@ -27,6 +27,8 @@ export const shellCalls = {
     string | null
   >(),
   reveal: call(z.string().startsWith('/').max(4096)).returns(),
+  /** In the user's own app for it. A file that might run is revealed instead. */
+  openDocument: call(z.string().startsWith('/').max(8192)).returns(),
   revealLogs: call(z.void()).returns(),
   /** Unlike `localStorage.clear`, this leaves no earlier values in Chromium's files. */
   eraseLocalStorage: call(z.void()).returns(),

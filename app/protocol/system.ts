@@ -26,7 +26,7 @@ export interface Machine {
   defaults: Settings;
 }
 
-export type Screen = 'chat' | 'jobs' | 'drives' | 'monitor' | 'settings' | 'setup';
+export type Screen = 'chat' | 'collections' | 'jobs' | 'drives' | 'monitor' | 'settings' | 'setup';
 
 /** A place in the window: a screen, and perhaps the conversation, job or model it shows. */
 export interface Route {

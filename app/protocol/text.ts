@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { GivenPassage } from './passages';
 import { call } from './contract';
 import type { GenerationStats, GenerationStatus } from './engine';
 import { numerics } from './gpu';
@@ -21,14 +22,22 @@ export interface Generated {
   finish: Finish;
   seed: number;
   stats: GenerationStats | null;
+  /** Those that the model was given from a collection. */
+  passages?: GivenPassage[];
 }
 
-export type GenerateProgress = { status: GenerationStatus } | { reasoning: string; text: string };
+export type GenerateProgress =
+  { status: GenerationStatus } | { note: string } | { reasoning: string; text: string };
 
 const generateInput = z.object({
   model: z.string(),
   input: z.union([
-    z.object({ chat: z.string(), system: z.string().optional(), effort: reasoningEffort }),
+    z.object({
+      chat: z.string(),
+      system: z.string().optional(),
+      effort: reasoningEffort,
+      collection: z.string().trim().normalize().optional(),
+    }),
     z.object({ prompt: z.string() }),
     z.object({ ids: z.array(z.int()) }),
   ]),

@@ -10,6 +10,7 @@ export type MainScope = typeof Electron & {
     picks: string[][];
     links: string[];
     revealed: string[];
+    opened: string[];
     notifications: Electron.Notification[];
     dock: number[];
     blockers: number[];

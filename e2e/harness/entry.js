@@ -8,6 +8,7 @@ const desktop = {
   picks: [],
   links: [],
   revealed: [],
+  opened: [],
   notifications: [],
   dock: [],
   blockers: [],
@@ -25,6 +26,7 @@ dialog.showSaveDialog = async () => {
   return { canceled: filePath === '', filePath };
 };
 shell.openExternal = async (url) => void desktop.links.push(url);
+shell.openPath = async (path) => (desktop.opened.push(path), '');
 shell.showItemInFolder = (path) => desktop.revealed.push(path);
 Notification.isSupported = () => (desktop.askedToNotify = true);
 Notification.prototype.show = function () {

@@ -2,9 +2,9 @@ import { Button, Callout, Flex, Text } from '@radix-ui/themes';
 import { ChevronRight, Play, RefreshCw, TriangleAlert } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { isBusy, type Turn, type TurnStatus } from '../../app/protocol/chat';
+import type { GivenPassage } from '../../app/protocol/passages';
 import { describeNumerics } from '../../app/protocol/gpu';
 import { CopyButton } from '../markdown/CopyButton';
-import { Markdown } from '../markdown/Markdown';
 import { client } from '../shared/client';
 import {
   formatBytes,
@@ -16,6 +16,8 @@ import {
 import { attempt } from '../shared/toasts';
 import { Action } from './Action';
 import { AnswerProgress } from './AnswerProgress';
+import { CitingText } from './CitingText';
+import { Sources } from './Sources';
 
 const ENDINGS: Partial<Record<TurnStatus, string>> = {
   stopped: 'Stopped.',
@@ -25,9 +27,11 @@ const ENDINGS: Partial<Record<TurnStatus, string>> = {
 
 export function AnswerView({
   turn,
+  earlier,
   continuable,
 }: {
   turn: Turn;
+  earlier: GivenPassage[];
   continuable: boolean;
 }): ReactElement {
   const busy = isBusy(turn.status);
@@ -36,9 +40,8 @@ export function AnswerView({
   return (
     <article className="answer" aria-label="Answer" aria-busy={busy} data-status={turn.status}>
       {turn.reasoning.trim() && <Reasoning turn={turn} />}
-      <div className="answer-text" data-testid="answer-text">
-        {turn.answer && <Markdown text={turn.answer} streaming={busy} />}
-      </div>
+      <CitingText turn={turn} earlier={earlier} />
+      <Sources turn={turn} earlier={earlier} />
       {busy && <AnswerProgress turn={turn} />}
       {turn.error && (
         <Callout.Root role="alert" color="red" size="1" highContrast>

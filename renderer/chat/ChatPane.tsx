@@ -22,6 +22,8 @@ interface ChatPaneProps {
   settings: ChatSettings;
   /** The turn that a message will follow, unless that is the end of the chosen versions. */
   after?: number;
+  /** An earlier message has a file that is searched for each new one. */
+  hasSearchedFiles?: boolean;
   /** Calls `applied` unless the user thinks better of it. */
   onConfigure: (changes: Partial<ChatSettings>, applied?: () => void) => void;
   onSend: (message: Draft) => Promise<unknown>;
@@ -80,7 +82,11 @@ export function ChatPane({
       <Page title={title} actions={actions} width="fill">
         <MonitorStrip />
         {children}
-        <Composer {...composer} onAttach={drop.open}>
+        <Composer
+          {...composer}
+          onAttach={drop.open}
+          onCollection={(collection) => onConfigure({ collection })}
+        >
           {reasons && (
             <EffortSelect value={settings.effort} onChange={(effort) => onConfigure({ effort })} />
           )}

@@ -62,6 +62,7 @@ export function OpenChat({ chat, wanted, onLeaveMatch }: OpenChatProps): ReactEl
       settings={settings}
       onConfigure={propose}
       after={after}
+      hasSearchedFiles={turns.some(({ attachments }) => attachments.some((file) => file.searched))}
       onSend={send}
       onStop={conversation.busy ? stop : undefined}
     >

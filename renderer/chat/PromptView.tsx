@@ -4,11 +4,12 @@ import { useState, type ReactElement } from 'react';
 import { canTakeBack, type Turn } from '../../app/protocol/chat';
 import { CopyButton } from '../markdown/CopyButton';
 import { client } from '../shared/client';
-import { formatBytes } from '../shared/format';
+import { formatBytes, formatQuantity } from '../shared/format';
 import { attempt } from '../shared/toasts';
 import { Action } from './Action';
 import { addToDraft } from './drafts';
 import { FileChip } from './FileChip';
+import { PassageList } from './PassageList';
 import { PromptInput } from './PromptInput';
 
 interface PromptViewProps {
@@ -30,12 +31,21 @@ export function PromptView({ turn, last, open }: PromptViewProps): ReactElement 
     <article className="prompt" aria-label="Your message">
       {turn.attachments.length > 0 && (
         <ul className="file-chips">
-          {turn.attachments.map(({ name, bytes }, index) => (
+          {turn.attachments.map(({ name, bytes, searched }, index) => (
             <FileChip key={index} name={name}>
-              <Text color="gray">{formatBytes(bytes)}</Text>
+              <Text color="gray">
+                {formatBytes(bytes)}
+                {searched && ', searched'}
+              </Text>
             </FileChip>
           ))}
         </ul>
+      )}
+      {turn.passages.length > 0 && (
+        <details className="prompt-passages">
+          <summary>{formatQuantity(turn.passages.length, 'passage')} given</summary>
+          <PassageList label="Passages given" passages={turn.passages} />
+        </details>
       )}
       {editing && <PromptEditor turn={turn} onClose={() => setEdited(null)} />}
       {!editing && turn.prompt && <div className="prompt-text">{turn.prompt}</div>}

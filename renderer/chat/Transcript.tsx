@@ -2,6 +2,7 @@ import { IconButton } from '@radix-ui/themes';
 import { ArrowDown } from 'lucide-react';
 import { memo, useEffect, useRef, useState, type ReactElement } from 'react';
 import { canContinue, isBusy, type Turn } from '../../app/protocol/chat';
+import type { GivenPassage } from '../../app/protocol/passages';
 import { AnswerView } from './AnswerView';
 import { PromptView } from './PromptView';
 import './transcript.css';
@@ -24,6 +25,7 @@ interface TranscriptProps {
 export function Transcript({ turns, wanted, open }: TranscriptProps): ReactElement {
   const { scroller, following, follow } = useFollow(wanted === undefined);
   const firstEager = firstInView(turns);
+  const earlier = earlierPassages(turns);
   const last = turns.at(-1);
   const [lastAtOpening] = useState(last?.id);
   const justSent = last && isBusy(last.status) && last.id !== lastAtOpening ? last.id : undefined;
@@ -46,6 +48,7 @@ export function Transcript({ turns, wanted, open }: TranscriptProps): ReactEleme
               // By place, so that the version buttons keep the focus when they change the turn.
               key={index}
               turn={turn}
+              earlier={earlier[index]!}
               eager={wanted === undefined && index >= firstEager}
               wanted={turn.id === wanted}
               last={turn === last}
@@ -71,6 +74,23 @@ export function Transcript({ turns, wanted, open }: TranscriptProps): ReactEleme
   );
 }
 
+const NONE: GivenPassage[] = [];
+/** By a turn's own passages. The same list at every token keeps finished turns from being drawn again. */
+const passagesThrough = new WeakMap<GivenPassage[], GivenPassage[]>();
+
+/** For each turn, the passages that the model had been given before it. */
+function earlierPassages(turns: Turn[]): GivenPassage[][] {
+  let given = NONE;
+  return turns.map(({ passages, tooLong }) => {
+    const before = given;
+    if (passages.length === 0 || tooLong) return before;
+    const known = passagesThrough.get(passages);
+    given = known?.length === before.length + passages.length ? known : [...before, ...passages];
+    passagesThrough.set(passages, given);
+    return before;
+  });
+}
+
 function firstInView(turns: Turn[]): number {
   let length = 0;
   return turns.findLastIndex(
@@ -83,11 +103,13 @@ interface TurnViewProps
     Pick<TranscriptProps, 'open'>,
     Record<'eager' | 'wanted' | 'last' | 'continuable', boolean> {
   turn: Turn;
+  earlier: GivenPassage[];
 }
 
 /** A turn is an empty box until it comes near the view, so a long chat opens as fast as a short one. */
 const TurnView = memo(function TurnView({
   turn,
+  earlier,
   eager,
   wanted,
   last,
@@ -117,7 +139,7 @@ const TurnView = memo(function TurnView({
       {drawn && (
         <>
           <PromptView turn={turn} last={last} open={open} />
-          <AnswerView key={turn.id} turn={turn} continuable={continuable} />
+          <AnswerView key={turn.id} turn={turn} earlier={earlier} continuable={continuable} />
         </>
       )}
     </div>

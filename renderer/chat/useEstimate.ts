@@ -1,29 +1,40 @@
 import { useEffect, useState } from 'react';
 import type { ChatEstimate } from '../../app/protocol/chat';
 import type { CallInput } from '../../app/protocol/client';
+import { errorMessage } from '../../app/protocol/messages';
 import { client } from '../shared/client';
 
 const TYPING_PAUSE_MS = 250;
 
-/** What sending a draft would cost. Null while that is unknown, or with `wanted` false. */
-export function useEstimate(
-  { conversation, after, settings, draft }: CallInput<'chat.estimate'>,
-  wanted: boolean,
-): ChatEstimate | null {
-  const [estimate, setEstimate] = useState<ChatEstimate | null>(null);
+type Request = CallInput<'chat.estimate'>;
+
+interface Estimated {
+  /** What it is for. While the user types, that is an earlier draft. */
+  request?: Request;
+  estimate?: ChatEstimate;
+  error?: string;
+}
+
+/** What sending a draft would cost. Empty while that is unknown, or with `wanted` false. */
+export function useEstimate(request: Request, wanted: boolean): Estimated {
+  const [estimated, setEstimated] = useState<Estimated>({});
   useEffect(() => {
-    let current = true;
+    const controller = new AbortController();
+    const { signal } = controller;
+    const settle = (outcome: Estimated): void => {
+      if (!signal.aborted) setEstimated(outcome);
+    };
     const timer = setTimeout(() => {
-      const request = wanted
-        ? client.call('chat.estimate', { conversation, after, settings, draft })
-        : Promise.resolve(null);
-      // Whatever stops an estimate is reported when the message is sent.
-      void request.catch(() => null).then((latest) => current && setEstimate(latest));
+      if (!wanted) return settle({});
+      client.call('chat.estimate', request, { signal }).then(
+        (estimate) => settle({ request, estimate }),
+        (error: unknown) => settle({ request, error: errorMessage(error) }),
+      );
     }, TYPING_PAUSE_MS);
     return () => {
-      current = false;
+      controller.abort();
       clearTimeout(timer);
     };
-  }, [conversation, after, settings, draft, wanted]);
-  return wanted ? estimate : null;
+  }, [request, wanted]);
+  return wanted ? estimated : {};
 }

@@ -4,6 +4,7 @@ import { ErrorBoundary, type FallbackProps } from 'react-error-boundary';
 import { errorMessage } from '../../app/protocol/messages';
 import type { Screen } from '../../app/protocol/system';
 import { ChatScreen } from '../chat/ChatScreen';
+import { CollectionsScreen } from '../collections/CollectionsScreen';
 import { DrivesScreen } from '../drives/DrivesScreen';
 import { JobsScreen } from '../jobs/JobsScreen';
 import { MonitorScreen } from '../monitor/MonitorScreen';
@@ -19,6 +20,7 @@ import { attempt } from '../shared/toasts';
 
 const SCREENS: Record<Screen, ComponentType> = {
   chat: ChatScreen,
+  collections: CollectionsScreen,
   jobs: JobsScreen,
   drives: DrivesScreen,
   monitor: MonitorScreen,

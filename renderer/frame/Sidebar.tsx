@@ -1,6 +1,7 @@
 import {
   Activity,
   HardDrive,
+  Library,
   ListChecks,
   MessageSquare,
   PackagePlus,
@@ -39,6 +40,7 @@ export function Sidebar(): ReactElement {
       <Place screen="jobs" label="Jobs" icon={ListChecks} />
       <Place screen="drives" label="Drives" icon={HardDrive} />
       <Place screen="monitor" label="Monitor" icon={Activity} />
+      <Place screen="collections" label="Collections" icon={Library} />
       <div className="sidebar-gap" />
       <Place screen="setup" label="Add model" icon={PackagePlus} />
       <Place screen="settings" label="Settings" icon={Settings} />

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { renderToStaticMarkup } from 'react-dom/server';
 import { describe, expect, it } from 'vitest';
 import { blockSplitter } from './blocks';
+import { CitableContext } from './citations';
 import { Markdown } from './Markdown';
 
 const html = (text: string, streaming = false) =>
@@ -11,6 +12,18 @@ const html = (text: string, streaming = false) =>
       <Markdown text={text} streaming={streaming} />
     </Theme>,
   );
+
+it('makes a source only of a citation whose passage was given', () => {
+  const citable = { labels: new Map([[1, '<b>a.pdf</b>']]), onShow: () => {} };
+  const markup = renderToStaticMarkup(
+    <CitableContext value={citable}>
+      <Markdown text={'Yes [1, 7] and [8], not `a[1]` or <cite>[9]</cite>.'} />
+    </CitableContext>,
+  );
+  expect(markup.match(/aria-label="[^"]*"/g)).toEqual(['aria-label="Source 1"']);
+  expect(markup).toContain('</button>[7] and [8], not <code>a[1]</code> or &lt;cite&gt;[9]');
+  expect(markup).not.toContain('<b>');
+});
 
 describe('hostile text', () => {
   it.each([

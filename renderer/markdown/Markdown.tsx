@@ -6,6 +6,7 @@ import rehypeHighlight from 'rehype-highlight';
 import rehypeKatex from 'rehype-katex';
 import remarkGfm from 'remark-gfm';
 import { blockSplitter } from './blocks';
+import { remarkCitations } from './citations';
 import { elements } from './elements';
 import './markdown.css';
 import { remarkMaths } from './maths';
@@ -15,7 +16,12 @@ import { remarkTablePipes } from './table-pipes';
 const highlight = rehypeHighlight();
 
 const options: Options = {
-  remarkPlugins: [[remarkGfm, { singleTilde: false }], remarkMaths, remarkTablePipes],
+  remarkPlugins: [
+    [remarkGfm, { singleTilde: false }],
+    remarkMaths,
+    remarkTablePipes,
+    remarkCitations,
+  ],
   rehypePlugins: [
     [rehypeKatex, { strict: 'ignore', maxSize: 20, errorColor: 'var(--red-11)' }],
     () => highlight,

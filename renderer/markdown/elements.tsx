@@ -1,6 +1,7 @@
 import { toText } from 'hast-util-to-text';
 import type { ComponentProps, ReactElement, ReactNode } from 'react';
 import type { Components, ExtraProps } from 'react-markdown';
+import { Citation } from './citations';
 import { CopyButton } from './CopyButton';
 
 function CodeBlock({ node, children }: ComponentProps<'pre'> & ExtraProps): ReactElement {
@@ -28,6 +29,7 @@ function Link({ href, children }: { href?: string; children?: ReactNode }): Reac
 
 export const elements: Components = {
   a: Link,
+  cite: Citation,
   // Loading an image would tell its host what the model put in the address.
   img: ({ src, alt }) => <Link href={src}>[Image{alt && `: ${alt}`}]</Link>,
   input: ({ checked }) => (

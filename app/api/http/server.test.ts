@@ -32,8 +32,8 @@ test('errors have the shape and class that the client knows', async () => {
     message: expect.stringMatching(/: tiny/),
   });
   await expect(openai.models.retrieve('gpt-4')).rejects.toThrow(NotFoundError);
-  await expect(openai.embeddings.create({ model: 'tiny', input: 'a' })).rejects.toThrow(
-    /404 There is no route POST \/v1\/embeddings/,
+  await expect(openai.moderations.create({ input: 'a' })).rejects.toThrow(
+    /404 There is no route POST \/v1\/moderations/,
   );
 });
 

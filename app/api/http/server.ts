@@ -2,6 +2,7 @@ import Fastify, { type FastifyInstance, type FastifyReply } from 'fastify';
 import { isIPv6, type AddressInfo } from 'node:net';
 import prettyBytes from 'pretty-bytes';
 import { CHAT_URL, MAX_BODY_LENGTH, TEXT_URL } from '../../completion/openai-request';
+import type { EmbeddingService } from '../../embedding/service';
 import type { ModelsService } from '../../models/service';
 import { LOOPBACK, type Listening } from '../../protocol/api';
 import { errorMessage } from '../../protocol/messages';
@@ -11,6 +12,7 @@ import type { Batches } from '../batches/batches';
 import { addFileRoutes } from '../batches/file-routes';
 import type { Files } from '../batches/files';
 import { addBatchRoutes } from '../batches/routes';
+import { addEmbeddingRoute } from '../embeddings';
 import { ApiError, toApiError } from '../errors';
 import { addMessageRoutes } from '../messages/routes';
 import { addModelRoutes } from '../models';
@@ -31,6 +33,7 @@ interface Dependencies extends AnswerDependencies {
   responses: StoredResponses;
   files: Files;
   batches: Batches;
+  embedding: EmbeddingService;
 }
 
 export interface Server {
@@ -82,6 +85,7 @@ function createServer(dependencies: Dependencies, listening: Listening): Fastify
   addResponseRoutes(server, dependencies);
   addMessageRoutes(server, dependencies);
   addBatchRoutes(server, dependencies.batches);
+  addEmbeddingRoute(server, dependencies.embedding);
   server.register((scope) => addFileRoutes(scope, dependencies.files));
   return server;
 }

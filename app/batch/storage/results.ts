@@ -47,6 +47,16 @@ export class ResultStore {
     )[0]!.tokens;
   }
 
+  /** Those among `positions`. */
+  successes(job: string, positions: number[]): { position: number; response: string }[] {
+    return this.sql.all(
+      `SELECT position, body AS response FROM batch_results
+       WHERE job = ? AND status = 200 AND position IN (SELECT value FROM json_each(?))`,
+      job,
+      JSON.stringify(positions),
+    );
+  }
+
   devices(job: string): NonNullable<Result['device']>[] {
     const rows = this.sql.all<{ device: NonNullable<Result['device']> }>(
       'SELECT DISTINCT device FROM batch_results WHERE job = ? AND device IS NOT NULL ORDER BY 1',

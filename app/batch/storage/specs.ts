@@ -9,6 +9,10 @@ export class SpecStore {
     this.sql.run('INSERT OR REPLACE INTO batch_specs VALUES (?, ?)', job, JSON.stringify(spec));
   }
 
+  forget(job: string): void {
+    this.sql.run('DELETE FROM batch_specs WHERE job = ?', job);
+  }
+
   has(job: string): boolean {
     return this.sql.all('SELECT 1 FROM batch_specs WHERE job = ?', job).length > 0;
   }

@@ -32,7 +32,7 @@ function printListing(label: string, { first, count: all }: Listing): void {
   if (all > first.length) printNote(`${label} ${count(all - first.length)} more`);
 }
 
-function printPreview(preview: JobPreview): void {
+export function printPreview(preview: JobPreview): void {
   const { requests, promptTokens, maxOutputTokens, forecast } = preview;
   printListing('Skipped', preview.skipped);
   printListing('Will fail:', preview.problems);

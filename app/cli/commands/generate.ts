@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
+import { labelOf, sourcesOf } from '../../protocol/passages';
 import type { CallInput } from '../../protocol/client';
 import type { GenerationStatus } from '../../protocol/engine';
 import type { Numerics } from '../../protocol/gpu';
@@ -12,7 +13,14 @@ import {
 } from '../../protocol/text';
 import { deviceOption, requireDevice, trunkOption } from '../numerics';
 import { integerParser, numberParser, parsePath, parseSize } from '../options';
-import { clearProgress, outputClosed, printNote, printResult, showProgress } from '../output';
+import {
+  clearProgress,
+  oneLine,
+  outputClosed,
+  printNote,
+  printResult,
+  showProgress,
+} from '../output';
 import { withSession } from '../session';
 
 /** A chat ends by itself, but plain text may go on for ever. */
@@ -27,6 +35,7 @@ interface Options extends Partial<Numerics> {
   prompt?: string;
   ids?: number[];
   system?: string;
+  collection?: string;
   effort: ReasoningEffort;
   maxTokens?: number;
   maxReasoningTokens?: number;
@@ -53,8 +62,8 @@ function collectStops(stop: string, earlier: string[] = []): string[] {
   return [...earlier, stop];
 }
 
-function chosenInput({ chat, system, effort, prompt, ids }: Options): Request['input'] {
-  if (chat !== undefined) return { chat, system, effort };
+function chosenInput({ chat, system, effort, collection, prompt, ids }: Options): Request['input'] {
+  if (chat !== undefined) return { chat, system, effort, collection };
   if (prompt !== undefined) return { prompt };
   if (ids !== undefined) return { ids };
   throw new Error('Give one of --chat, --prompt and --ids.');
@@ -121,11 +130,18 @@ function summary({ ids, finish, seed, stats }: Generated): string {
   return [...parts, `seed ${seed}`].join(', ');
 }
 
+function printSources({ text, passages }: Generated): void {
+  if (!passages) return;
+  const sources = sourcesOf(text, passages);
+  printResult([`\n${sources.title}:`, ...sources.passages.map(labelOf).map(oneLine)].join('\n'));
+}
+
 async function generate(options: Options): Promise<void> {
   const request = toRequest(options);
   const printer = new ReplyPrinter();
   const onProgress = (progress: GenerateProgress): void => {
     if ('status' in progress) showStatus(progress.status);
+    else if ('note' in progress) printNote(progress.note);
     else if (!options.json) printer.print(progress);
   };
   const generated = await withSession(async (session) => {
@@ -134,8 +150,12 @@ async function generate(options: Options): Promise<void> {
     return session.client.call('text.generate', request, { signal, onProgress });
   }).finally(() => printer.endLine());
   if (outputClosed.aborted) return;
-  if (options.json) printResult(JSON.stringify(generated));
-  else printNote(summary(generated));
+  if (options.json) {
+    printResult(JSON.stringify(generated));
+  } else {
+    printSources(generated);
+    printNote(summary(generated));
+  }
   if (generated.finish === 'aborted') throw new Error('The engine stopped before the reply ended.');
 }
 
@@ -150,6 +170,9 @@ export function addGenerateCommands(program: Command): void {
     .addOption(new Option('--prompt <text>', 'text to continue').conflicts('ids'))
     .option('--ids <1,2,3>', 'token ids to continue', parseIds)
     .addOption(new Option('--system <text>', 'a system prompt for --chat').conflicts(notChat))
+    .addOption(
+      new Option('--collection <name>', 'answer --chat from its documents').conflicts(notChat),
+    )
     .addOption(
       new Option('--effort <level>', 'how much to reason for --chat')
         .choices(EFFORT_NAMES)

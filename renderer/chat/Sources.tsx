@@ -1,0 +1,24 @@
+import { Text } from '@radix-ui/themes';
+import type { ReactElement } from 'react';
+import { isBusy, type Turn } from '../../app/protocol/chat';
+import { sourcesOf, type GivenPassage } from '../../app/protocol/passages';
+import { PassageList } from './PassageList';
+
+export function Sources({
+  turn,
+  earlier,
+}: {
+  turn: Turn;
+  earlier: GivenPassage[];
+}): ReactElement | undefined {
+  const { title, passages } = sourcesOf(turn.answer, turn.passages, earlier);
+  if (passages.length === 0 || !turn.answer || isBusy(turn.status)) return undefined;
+  return (
+    <div>
+      <Text as="div" size="1" color="gray" weight="medium">
+        {title}
+      </Text>
+      <PassageList label="Sources" passages={passages} />
+    </div>
+  );
+}
