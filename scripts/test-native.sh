@@ -57,7 +57,8 @@ for target in "$@"; do
       fi
       ;;
     neon)
-      build_tests .cache/native/neon --toolchain "$PWD/native/toolchains/linux-arm64.cmake"
+      build_tests .cache/native/neon --toolchain "$PWD/native/toolchains/linux-arm64.cmake" \
+        -DTRIBUTARY_QUICK_BUILD=ON
       run_tests qemu-aarch64 -cpu neoverse-n1
       ;;
     address)
@@ -70,7 +71,9 @@ for target in "$@"; do
       run_tests setarch -R
       ;;
     macos)
-      build .cache/native/macos tributary --toolchain "$PWD/native/toolchains/macos-zig.cmake"
+      # Nothing runs, so the optimiser is left out. With -O0, zig would add a sanitizer.
+      build .cache/native/macos tributary --toolchain "$PWD/native/toolchains/macos-zig.cmake" \
+        -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG -g0 -Xclang -disable-llvm-passes'
       check_macos_symbols "$folder/Release/tributary.node"
       # Linked with no dynamic lookup, so every call to ggml must be in the Mac's libraries.
       cmake --build "$folder" --target compute check-gpu

@@ -71,6 +71,13 @@ export interface DriveLocation {
   bytesPerSecond: number;
 }
 
+/** Scores the cached positions with that many heads of that width. The best `kept` are attended to. */
+export interface KimiIndexer {
+  heads: number;
+  width: number;
+  kept: number;
+}
+
 /**
  * Tensor names are the checkpoint's, without the layer prefix, except that `kv_b_proj` is stored
  * as `self_attn.key_up.weight` [heads × kvRank, nopeWidth], each head's key part transposed, and
@@ -95,6 +102,8 @@ export interface KimiArchitecture {
   nopeWidth: number;
   ropeWidth: number;
   valueWidth: number;
+  /** Kimi K3.1 has one in each MLA layer. */
+  indexer?: KimiIndexer;
   /** Counted from 0; the other layers are dense. */
   moeLayers: number[];
   denseWidth: number;

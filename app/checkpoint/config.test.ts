@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { kimiConfig } from '../synthetic/config';
 import { tinyCheckpoint } from '../testing/folders';
 import { parseConfig } from './config';
 
@@ -22,6 +23,8 @@ const qwenMoe = {
 };
 const kimi = JSON.parse(readFileSync(join(tinyCheckpoint, 'config.json'), 'utf8'));
 const kimiWith = (fields) => ({ ...kimi, text_config: { ...kimi.text_config, ...fields } });
+const sparse = kimiConfig({ num_hidden_layers: 9, indexer: {} }).text_config.dsa_config;
+const sparseWith = (fields) => kimiWith({ dsa_config: { ...sparse, ...fields } });
 const frequencies = (fields) => parseConfig({ ...llama, ...fields }).architecture.ropeFrequencies;
 
 test("counts Kimi K3's layers from 0", () => {
@@ -30,6 +33,17 @@ test("counts Kimi K3's layers from 0", () => {
     moeLayers: [1, 2, 3, 4, 5, 6, 7, 8],
     sharedWidth: 128,
   });
+});
+
+test('a config labelled K3 that has an indexer does not run dense', () => {
+  const { indexer } = parseConfig(sparseWith({})).architecture;
+  expect(indexer).toEqual({ heads: 32, width: 128, kept: 2048 });
+});
+
+test("YaRN, added as Qwen's instructions say, lengthens the context", () => {
+  const rope_scaling = { rope_type: 'yarn', factor: 4, original_max_position_embeddings: 400 };
+  const config = { ...qwenMoe, sliding_window: 64, attention_dropout: 0.1, rope_scaling };
+  expect(parseConfig(config).contextLength).toBe(1600);
 });
 
 test('gathers stop ids from both files', () => {
@@ -70,6 +84,18 @@ test.each([
   [{ ...llama, layer_types: ['sliding_attention'] }, 'layer_types.0 is "sliding_attention"'],
   [{ ...llama, quantization_config: { quant_method: 'fp8' } }, 'quantization_config is {"quant'],
   [{ ...llama, rope_scaling: { rope_type: 'dynamic' } }, 'rope_scaling.rope_type is "dynamic"'],
+  [{ ...llama, rope_scaling: { mrope_section: [2] } }, 'rope_scaling.mrope_section is [2]'],
+  [{ ...llama, sliding_window: 4096 }, 'sliding_window is 4096'],
+  [{ ...qwenMoe, dual_chunk_attention_config: {} }, 'dual_chunk_attention_config is {}'],
+  [{ ...kimi, model_type: 'kimi_k31' }, 'text_config.dsa_config is missing'],
+  [{ ...kimi, dsa_config: {} }, 'dsa_config is {}'],
+  [kimiWith({ index_topk: 9 }), 'text_config.index_topk is 9'],
+  [kimiWith({ rope_scaling: { type: 'yarn' } }), 'text_config.rope_scaling is {'],
+  [sparseWith({ dsa_layers: [4] }), 'text_config.dsa_config.dsa_layers is [4]'],
+  [sparseWith({ index_topk_freq: 2 }), 'text_config.dsa_config.index_topk_freq is 2'],
+  [sparseWith({ index_rope_dim: 64 }), 'text_config.dsa_config.index_rope_dim is 64'],
+  [sparseWith({ index_k_norm_type: 'rms' }), 'text_config.dsa_config.index_k_norm_type is "rms"'],
+  [sparseWith({ local_tokens: 8 }), 'text_config.dsa_config.local_tokens is 8'],
   [{ ...llama, rope_parameters: { rope_type: 'linear' } }, 'rope_parameters.factor is missing'],
   [{ ...qwenMoe, num_experts_per_tok: 9 }, 'num_experts_per_tok is 9'],
   [kimiWith({ mla_use_nope: false }), 'text_config.mla_use_nope is false'],

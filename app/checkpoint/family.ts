@@ -9,7 +9,7 @@ export const FP8_BLOCK = 128;
 export const PACKED_BYTES = 12.03 / 8;
 
 /** How a chat is written out and its reply read. `text/` has a loader for each. */
-export type ChatFormatName = 'xtml' | 'dsml' | 'template';
+export type ChatFormatName = 'xtml' | 'xtml-3.1' | 'dsml' | 'template';
 
 export interface ModelConfig<Model extends Architecture = Architecture> {
   /** `model_type` in config.json. */

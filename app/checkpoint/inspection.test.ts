@@ -17,7 +17,7 @@ import {
   writeShards,
 } from './testing/checkpoints';
 import { installCheckpoint, REFERENCE_SPEEDS, unwatched } from '../models/testing/install';
-import { writeReleaseStandIn } from './testing/release';
+import { writeKimi31StandIn, writeReleaseStandIn } from './testing/release';
 
 const small = decoderFixture('qwen3-moe');
 const inspectFolder = async (folder) => inspect(await openFolderSource(folder), unwatched.signal);
@@ -125,14 +125,19 @@ describe('a bad checkpoint is refused by name', () => {
   });
 });
 
-test("Kimi K3's released index and headers validate and get a plan", async (context) => {
+test.for([
+  ['Kimi K3', writeReleaseStandIn, 0],
+  ['Kimi K3.1 Pro', writeKimi31StandIn, 357_052_416],
+])("%s's index and headers validate and get a plan", async ([, write, indexerBytes], context) => {
   const folder = scratchFolder();
-  writeReleaseStandIn(referencePath(context, 'kimi-k3/release'), folder);
+  write(referencePath(context, 'kimi-k3/release'), folder);
   const { info, blobBytes, checkpoint } = await inspectFolder(folder);
 
-  expect(info.downloadBytes).toBe(1_560_936_091_448 - 92_289_328 - 802_448_352);
+  const released = 1_560_936_091_448 - 92_289_328 - 802_448_352;
+  // The indexers' lines in the headers take under 20 kB.
+  expect(info.downloadBytes - indexerBytes).toBeCloseTo(released, indexerBytes ? -5 : 0);
   expect(info.weights).toEqual({
-    trunkBytes: 111_160_730_624 + 2_348_810_240,
+    trunkBytes: 111_160_730_624 + 2_348_810_240 + indexerBytes,
     embeddingBytes: 2_348_810_240,
     expertBytes: 17_547_264,
     moeLayers: 92,

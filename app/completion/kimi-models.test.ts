@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { range } from '../base/numbers';
 import { writeRandomCheckpoint } from '../synthetic/checkpoint';
 import { kimiConfig } from '../synthetic/config';
-import { scratchFolder, tinyCheckpoint } from '../testing/folders';
+import { scratchFolder, tinyCheckpoint, tinyKimi31 } from '../testing/folders';
 import { referencePath } from '../testing/reference';
 import { testCount } from '../testing/thorough';
 import { installed, largestError, tinyCases, TOLERANCE } from './testing/installed';
@@ -44,6 +44,11 @@ const SHAPES = {
     num_shared_experts: 1,
     kda: { num_heads: 9, head_dim: 8, short_conv_kernel_size: 1 },
   },
+  "K3.1's indexer, with so few heads that scores tie": {
+    ...ODD,
+    num_hidden_layers: 5,
+    indexer: { index_topk: 29, index_num_heads: 2, index_head_dim: 11 },
+  },
   'wide heads, one block, one expert chosen, a long convolution': {
     ...ODD,
     num_hidden_layers: 3,
@@ -72,6 +77,15 @@ function plainLogits(folder, tokens) {
 test("tiny, on four folders, gives the logits and greedy tokens of Moonshot's model", async () => {
   const { greedy } = await installed(tinyCheckpoint);
   for (const expected of tinyCases()) {
+    const { ids, logits } = await greedy({ ids: expected.tokens }, expected.greedy.length);
+    expect(largestError(logits, expected.logits), expected.name).toBeLessThan(TOLERANCE);
+    expect(ids, expected.name).toEqual(expected.greedy);
+  }
+});
+
+test("tiny-3.1, on four folders, gives its reference's logits and greedy tokens", async () => {
+  const { greedy } = await installed(tinyKimi31);
+  for (const expected of tinyCases('tiny-3.1')) {
     const { ids, logits } = await greedy({ ids: expected.tokens }, expected.greedy.length);
     expect(largestError(logits, expected.logits), expected.name).toBeLessThan(TOLERANCE);
     expect(ids, expected.name).toEqual(expected.greedy);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { range } from '../base/numbers';
 import { installCheckpoint, installTiny } from '../models/testing/install';
-import { fixtures, tinyDeepSeek } from '../testing/folders';
+import { fixtures, tinyDeepSeek, tinyKimi31 } from '../testing/folders';
 import { compareLogits, logitsOf, openEngine, tinyCase } from './testing/accuracy';
 import { CARD, METAL, SHARED_MEMORY, useBackend, withoutGgml } from './testing/stand-in';
 
@@ -55,6 +55,18 @@ describe.skipIf(withoutGgml)('the engine on ggml', () => {
     const { medianError, sameTopToken } = compareLogits(logits, expected.logits, 270);
     expect(medianError).toBeLessThan(0.03);
     expect(sameTopToken).toBeGreaterThan(0.95);
+  });
+
+  // Rounding to 16 bits swaps some nearly tied positions, and each swap moves its row's logits.
+  test.each(['p70', 'p150'])("follows K3.1's reference in %s under Metal's rules", async (name) => {
+    useBackend(METAL);
+    const { layout } = await installCheckpoint(tinyKimi31, { drives: 1 });
+    const { tokens, logits: reference, forcedRoutes } = tinyCase(join(fixtures, 'tiny-3.1'), name);
+    const { logits, gpu } = await logitsOf(layout, tokens, { device: 'everything', forcedRoutes });
+    expect(gpu).toMatchObject({ wholeSteps: 1, refusedSteps: 0, copiedExpertBytes: 0 });
+    const { medianError, sameTopToken } = compareLogits(logits, reference, tokens.length);
+    expect(medianError).toBeLessThan(0.019);
+    expect(sameTopToken).toBeGreaterThan(0.97);
   });
 
   test.each(readdirSync(join(fixtures, 'decoders')).filter((name) => !name.includes('.')))(

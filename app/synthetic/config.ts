@@ -66,10 +66,16 @@ const VARIANT = {
   },
 };
 
-export type KimiSizes = Partial<typeof RELEASE> & { kda?: Partial<typeof RELEASE_KDA> };
+const RELEASE_INDEXER = { index_topk: 2048, index_num_heads: 32, index_head_dim: 128 };
+
+export type KimiSizes = Partial<typeof RELEASE> & {
+  kda?: Partial<typeof RELEASE_KDA>;
+  /** Makes it a Kimi K3.1. */
+  indexer?: Partial<typeof RELEASE_INDEXER>;
+};
 
 /** A `config.json` with the release's sizes but for those given. Every fourth layer and the last are MLA. */
-export function kimiConfig({ kda, ...sizes }: KimiSizes): object {
+export function kimiConfig({ kda, indexer, ...sizes }: KimiSizes): object {
   const text = { ...RELEASE, ...sizes };
   const layers = range(text.num_hidden_layers).map((layer) => layer + 1);
   const isMla = (layer: number): boolean => layer % 4 === 0 || layer === layers.length;
@@ -80,8 +86,8 @@ export function kimiConfig({ kda, ...sizes }: KimiSizes): object {
     pad_token_id: text.vocab_size - 1,
   };
   return {
-    architectures: ['KimiK3ForConditionalGeneration'],
-    model_type: 'kimi_k3',
+    architectures: [`Kimi${indexer ? 'K31' : 'K3'}ForConditionalGeneration`],
+    model_type: indexer ? 'kimi_k31' : 'kimi_k3',
     dtype: 'bfloat16',
     tie_word_embeddings: false,
     ...ids,
@@ -97,6 +103,17 @@ export function kimiConfig({ kda, ...sizes }: KimiSizes): object {
         full_attn_layers: layers.filter(isMla),
         use_full_rank_gate: true,
       },
+      ...(indexer && {
+        dsa_config: {
+          ...RELEASE_INDEXER,
+          ...indexer,
+          dsa_layers: layers.filter(isMla),
+          index_k_norm_type: 'layernorm',
+          index_rope_dim: 0,
+          index_topk_freq: 1,
+          index_skip_topk_offset: 1,
+        },
+      }),
     },
   };
 }

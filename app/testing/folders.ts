@@ -6,6 +6,7 @@ import { onTestFinished } from 'vitest';
 
 export const fixtures = fileURLToPath(new URL('fixtures', import.meta.url));
 export const tinyCheckpoint = join(fixtures, 'tiny/checkpoint');
+export const tinyKimi31 = join(fixtures, 'tiny-3.1/checkpoint');
 export const tinyDeepSeek = join(fixtures, 'tiny-deepseek/checkpoint');
 export const tinyDrafter = join(fixtures, 'tiny-dspark/checkpoint');
 

@@ -24,6 +24,11 @@ interface Loader {
 
 const LOADERS: Record<ChatFormatName, Loader> = {
   xtml: { file: 'tiktoken.model', alwaysReasons: true, load: loadKimiText },
+  'xtml-3.1': {
+    file: 'tiktoken.model',
+    alwaysReasons: true,
+    load: (folder, context) => loadKimiText(folder, context, { hasMediumEffort: true }),
+  },
   template: { file: 'tokenizer.json', alwaysReasons: false, load: loadStandardText },
   dsml: { file: 'tokenizer.json', alwaysReasons: true, load: loadDeepSeekText },
 };

@@ -53,6 +53,10 @@ KimiArchitecture toKimi(const Fields& fields) {
   model.nopeWidth = fields.size("nopeWidth");
   model.ropeWidth = fields.size("ropeWidth");
   model.valueWidth = fields.size("valueWidth");
+  if (fields.has("indexer")) {
+    const Fields indexer(fields["indexer"]);
+    model.indexer = {indexer.size("heads"), indexer.size("width"), indexer.size("kept")};
+  }
   model.latentWidth = fields.size("latentWidth");
   model.sharedWidth = fields.size("sharedWidth");
   model.routedScale = fields.real("routedScale");

@@ -71,6 +71,16 @@ void CpuDevice::normalize(PerHead output, PerHead input, ConstValues weights, fl
   });
 }
 
+void CpuDevice::layerNorm(Rows rows, ConstValues weights, ConstValues biases, float epsilon) {
+  pool_.forEach(rows.count, [&](size_t row) {
+    const Values values = rows[row];
+    const float mean = std::accumulate(values.begin(), values.end(), 0.0f) / values.size();
+    for (float& value : values) value -= mean;
+    rmsNorm(values, values, weights, epsilon);
+    tributary::addScaled(values, biases, 1);
+  });
+}
+
 void CpuDevice::rotate(PerHead heads, Rows turns) {
   const size_t pairs = turns.width / 2;
   pool_.forEach(turns.count, [&](size_t row) {

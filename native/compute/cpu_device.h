@@ -24,6 +24,7 @@ class CpuDevice : public Device {
   void gateBySigmoid(Rows rows, Rows gates) override;
   void activate(Rows gates, Rows ups, const Activation& activation) override;
   void normalize(PerHead output, PerHead input, ConstValues weights, float epsilon) override;
+  void layerNorm(Rows rows, ConstValues weights, ConstValues biases, float epsilon) override;
   void rotate(PerHead heads, Rows turns) override;
   void rotateNeighbours(PerHead heads, ConstValues turns) override;
   void mix(Rows output, PerHead parts, ConstValues scorer, float epsilon) override;

@@ -149,6 +149,8 @@ class Device {
   virtual void activate(Rows gates, Rows ups, const Activation& activation) = 0;
   // An RMS norm of each head. `output` may be `input`, and `weights` may be empty.
   virtual void normalize(PerHead output, PerHead input, ConstValues weights, float epsilon) = 0;
+  // An RMS norm of each row less its mean, plus biases.
+  virtual void layerNorm(Rows rows, ConstValues weights, ConstValues biases, float epsilon) = 0;
   // A row of `turns` holds the cosines, then the sines, of its position's angles.
   virtual void rotate(PerHead heads, Rows turns) = 0;
   // The same for pairs that lie side by side, with the host's turns, row after row.

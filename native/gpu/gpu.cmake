@@ -111,7 +111,7 @@ if(TRIBUTARY_TESTS AND NOT CMAKE_CROSSCOMPILING)
   add_executable(gpu_tests EXCLUDE_FROM_ALL ${gpu_test_sources})
   target_compile_definitions(gpu_tests PRIVATE TRIBUTARY_GPU_FOLDER="${gpu_folder}"
     TRIBUTARY_TESTING_FOLDER="${CMAKE_SOURCE_DIR}/testing")
-  target_compile_options(gpu_tests PRIVATE -O1)
+  target_compile_options(gpu_tests PRIVATE -Og)
   target_include_directories(gpu_tests SYSTEM PRIVATE ${ggml_source}/include)
   target_link_libraries(gpu_tests PRIVATE engine ${ggml_base} GTest::gtest_main)
   add_dependencies(gpu_tests gpu)

@@ -3,6 +3,7 @@
 // app/addon/index.ts describes each field.
 
 #include <algorithm>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -18,12 +19,17 @@ struct CommonArchitecture {
   bool isMoe(size_t layer) const { return std::ranges::count(moeLayers, layer) > 0; }
 };
 
+struct KimiIndexer {
+  size_t heads, width, kept;
+};
+
 struct KimiArchitecture : CommonArchitecture {
   size_t residualBlock;
   std::vector<size_t> kdaLayers;
   size_t kdaHeads, kdaHeadWidth, convolutionWidth;
   float gateLowerBound;
   size_t mlaHeads, queryRank, kvRank, nopeWidth, ropeWidth, valueWidth;
+  std::optional<KimiIndexer> indexer;
   size_t latentWidth, sharedWidth;
   float routedScale, gateCap, upCap;
 

@@ -90,7 +90,8 @@ TEST_P(Transaction, RefusesWhatItCannotDo) {
   EXPECT_EQ(rig.step(StepRequest(entries())), expected);
 }
 
-INSTANTIATE_TEST_SUITE_P(Families, Transaction, testing::Values(smallKimi(), smallDeepSeek()),
+INSTANTIATE_TEST_SUITE_P(Families, Transaction,
+                         testing::Values(smallKimi(), smallKimi31(), smallDeepSeek()),
                          [](const auto& info) { return familyName(info.param); });
 
 TEST(Engine, ReadsTheExpertsThatATableListsBeforeTheirRouterRuns) {

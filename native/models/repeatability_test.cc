@@ -23,9 +23,12 @@ class SameBits : public testing::TestWithParam<Architecture> {
 // other. If a change moves these on purpose, saved states are stale: raise kNumericsVersion.
 TEST_P(SameBits, OnEveryProcessor) {
   static_assert(kNumericsVersion == 1);
-  constexpr uint32_t kByFamily[] = {399437205u, 3108385790u, 2396877601u};
+  const std::map<std::string, uint32_t> checksums{{"Kimi", 399437205u},
+                                                  {"Kimi31", 2611152090u},
+                                                  {"Decoder", 3108385790u},
+                                                  {"DeepSeek", 2396877601u}};
   EXPECT_TRUE(std::ranges::all_of(expected, [](float logit) { return std::isnormal(logit); }));
-  EXPECT_EQ(crc32c(std::as_bytes(std::span(expected))), kByFamily[GetParam().index()]);
+  EXPECT_EQ(crc32c(std::as_bytes(std::span(expected))), checksums.at(familyName(GetParam())));
 }
 
 TEST_P(SameBits, OnAnyDrivesThreadsAndBudget) {
@@ -104,7 +107,8 @@ TEST_P(SameBits, FromASavedState) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, SameBits,
-                         testing::Values(smallKimi(), smallDecoder(), smallDeepSeek()),
+                         testing::Values(smallKimi(), smallKimi31(), smallDecoder(),
+                                         smallDeepSeek()),
                          [](const auto& info) { return familyName(info.param); });
 
 }  // namespace

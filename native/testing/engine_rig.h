@@ -19,13 +19,14 @@ struct RigOptions {
   std::optional<DrafterArchitecture> drafter = {};
 };
 
-// An engine on a random model in memory, with sequences 0 to 2.
+// An engine on a random model in memory, with sequences 0 to 2. Whoever forces its routes wants no
+// near ties, and so gets none in an indexer either.
 struct EngineRig {
   explicit EngineRig(const Architecture& architecture, RigOptions options = {})
       : files(*new MemoryDrives()),
         engine(writeRandomModel(architecture, files,
                                 {options.drives, options.copies, options.mxfp4, options.repeatsRows,
-                                 options.drafter}),
+                                 options.drafter, !options.engine.forcedRoutes.empty()}),
                std::unique_ptr<DriveFiles>(&files), options.engine) {
     engine.setBudget(options.budget);
     for (SequenceId sequence : {0, 1, 2}) engine.create(sequence);

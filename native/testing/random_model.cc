@@ -45,6 +45,11 @@ class RandomLayer {
     tensors_[name] = {columns, {{writer_.add({bytes.begin(), bytes.end()}), rows, Encoding::i64}}};
   }
 
+  void zeros(const std::string& name, size_t rows, size_t columns) {
+    const std::vector<std::byte> bytes(rows * columns * sizeof(float));
+    tensors_[name] = {columns, {{writer_.add(bytes), rows, Encoding::f32}}};
+  }
+
   void mlp(const std::string& prefix, size_t hidden, size_t width,
            Encoding encoding = Encoding::packedBf16) {
     matrix(prefix + "gate_proj.weight", width, hidden, encoding);
@@ -111,6 +116,14 @@ void fillMla(RandomLayer& layer, const KimiArchitecture& a) {
   layer.matrix("self_attn.o_proj.weight", a.hidden, a.mlaHeads * a.valueWidth);
   layer.vector("self_attn.q_a_layernorm.weight", a.queryRank);
   layer.vector("self_attn.kv_a_layernorm.weight", a.kvRank);
+  if (!a.indexer) return;
+  const std::string indexer = "self_attn.indexer.", headWeights = indexer + "weights_proj.weight";
+  layer.matrix(indexer + "wq_b.weight", a.indexer->heads * a.indexer->width, a.queryRank);
+  layer.matrix(indexer + "wk.weight", a.indexer->width, a.hidden);
+  layer.vector(indexer + "k_norm.weight", a.indexer->width);
+  layer.vector(indexer + "k_norm.bias", a.indexer->width);
+  layer.store.tiesScores ? layer.zeros(headWeights, a.indexer->heads, a.hidden)
+                         : layer.matrix(headWeights, a.indexer->heads, a.hidden);
 }
 
 void fillLayer(RandomLayer& layer, const KimiArchitecture& a, size_t index) {
@@ -243,6 +256,12 @@ KimiArchitecture smallKimi() {
   a.routedScale = 1;
   a.gateCap = 4;
   a.upCap = 25;
+  return a;
+}
+
+KimiArchitecture smallKimi31() {
+  KimiArchitecture a = smallKimi();
+  a.indexer = {.heads = 5, .width = 18, .kept = 13};
   return a;
 }
 

@@ -7,11 +7,15 @@ namespace tributary {
 
 // Small, with widths that fit no tile evenly.
 KimiArchitecture smallKimi();
+// Its indexer keeps so few positions that most rows of a test choose.
+KimiArchitecture smallKimi31();
 DecoderArchitecture smallDecoder();
 DeepSeekArchitecture smallDeepSeek();
 
 // For the names of tests.
 inline std::string familyName(const Architecture& architecture) {
+  const auto* kimi = std::get_if<KimiArchitecture>(&architecture);
+  if (kimi && kimi->indexer) return "Kimi31";
   return std::array{"Kimi", "Decoder", "DeepSeek"}[architecture.index()];
 }
 
@@ -39,6 +43,8 @@ struct StoreOptions {
   // A few rows stand for each matrix, so that a model at real widths takes a moment to make.
   bool repeatsRows = false;
   std::optional<DrafterArchitecture> drafter = {};
+  // K3.1's indexers score everything 0, and so keep the first positions on any device.
+  bool tiesScores = false;
 };
 
 // For `forcedRoutes`: different experts for each of that many rows, in every layer.

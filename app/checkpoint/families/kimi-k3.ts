@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { range } from '../../base/numbers';
 import type { KimiArchitecture } from '../../addon';
+import { refuseUnknownAttention } from '../attention-settings';
 import {
   contextLength,
   expertCount,
@@ -24,6 +25,7 @@ import {
   type Split,
   type Work,
 } from '../family';
+import { dsaConfig, indexerOf, indexerShapes, indexerWeights } from './kimi-indexer';
 
 type Config = ModelConfig<KimiArchitecture>;
 
@@ -38,7 +40,8 @@ const textConfig = z.object({
   vocab_size: width,
   rms_norm_eps: positive,
   attn_res_block_size: width,
-  linear_attn_config: z.object({
+  dsa_config: dsaConfig.nullish(),
+  linear_attn_config: z.strictObject({
     kda_layers: z.array(layerCount),
     full_attn_layers: z.array(layerCount),
     num_heads: width,
@@ -100,6 +103,7 @@ function checkConsistent(text: TextConfig): void {
 function architectureOf(text: TextConfig): KimiArchitecture {
   const linear = text.linear_attn_config;
   const layers = range(text.num_hidden_layers);
+  const mlaLayers = layers.map((layer) => layer + 1).filter((n) => !linear.kda_layers.includes(n));
   return {
     family: 'kimi-k3',
     layers: layers.length,
@@ -119,6 +123,7 @@ function architectureOf(text: TextConfig): KimiArchitecture {
     nopeWidth: text.qk_nope_head_dim,
     ropeWidth: text.qk_rope_head_dim,
     valueWidth: text.v_head_dim,
+    ...(text.dsa_config && { indexer: indexerOf(text.dsa_config, mlaLayers) }),
     moeLayers: layers.slice(text.first_k_dense_replace),
     denseWidth: text.intermediate_size,
     experts: text.num_experts,
@@ -134,6 +139,13 @@ function architectureOf(text: TextConfig): KimiArchitecture {
 
 function readConfig(json: unknown, modelType: string): Config {
   const text = readFields(z.object({ text_config: textConfig }), json).text_config;
+  refuseUnknownAttention(json, {});
+  // No layer of K3 rotates anything, so a base for RoPE means nothing.
+  const known = { ...textConfig.shape, rope_theta: null };
+  refuseUnknownAttention((json as { text_config: unknown }).text_config, known, 'text_config.');
+  if (modelType === 'kimi_k31' && !text.dsa_config) {
+    throw unsupported('text_config.dsa_config', text.dsa_config, 'Kimi K3.1 needs it');
+  }
   checkConsistent(text);
   return {
     modelType,
@@ -176,6 +188,7 @@ function mla(model: KimiArchitecture): Shapes {
     'self_attn.kv_b_proj.weight': [mlaHeads * (nopeWidth + valueWidth), kvRank],
     'self_attn.g_proj.weight': [mlaHeads * valueWidth, hidden],
     'self_attn.o_proj.weight': [hidden, mlaHeads * valueWidth],
+    ...indexerShapes(model),
   };
 }
 
@@ -265,22 +278,26 @@ function work(model: KimiArchitecture): Work {
   const kdaWidth = kdaHeads * kdaHeadWidth;
   const kda = hidden * (5 * kdaWidth + kdaHeads + kdaHeadWidth) + kdaHeadWidth * kdaWidth;
   const mla =
+    indexerWeights(model) +
     hidden * (model.queryRank + kvRank + ropeWidth + 2 * mlaHeads * model.valueWidth) +
     mlaHeads *
       (model.queryRank * (nopeWidth + ropeWidth) + kvRank * (nopeWidth + model.valueWidth));
   const moe = hidden * (model.experts + 2 * model.latentWidth + 3 * model.sharedWidth);
   const dense = 3 * hidden * model.denseWidth;
+  const workPerToken = mlaLayers * mlaHeads * (2 * kvRank + ropeWidth);
+  const { indexer } = model;
   return {
     trunkWeights:
       kdaLayers * kda + mlaLayers * mla + moeLayers * moe + (model.layers - moeLayers) * dense,
     expertWeights: 3 * model.latentWidth * model.expertWidth,
     attentionWork: kdaLayers * 4 * kdaWidth * kdaHeadWidth,
-    attentionWorkPerToken: mlaLayers * mlaHeads * (2 * kvRank + ropeWidth),
+    attentionWorkPerToken: indexer ? mlaLayers * indexer.heads * indexer.width : workPerToken,
+    ...(indexer && { boundedAttention: [{ tokens: indexer.kept, workPerToken }] }),
   };
 }
 
 export const kimiK3: Family<KimiArchitecture> = {
-  modelTypes: { kimi_k3: 'xtml' },
+  modelTypes: { kimi_k3: 'xtml', kimi_k31: 'xtml-3.1' },
   readConfig,
   layerPrefix: LAYER_PREFIX,
   trunkTensors,

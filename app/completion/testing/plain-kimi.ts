@@ -112,13 +112,16 @@ export class PlainKimi {
     const low = this.rms(this.project(`${at}q_a_proj`, x), `${at}q_a_layernorm`, 1e-6);
     const joint = this.project(`${at}kv_a_proj_with_mqa`, x);
     const latent = this.rms(joint.slice(0, rank), `${at}kv_a_layernorm`, 1e-6);
-    const past = (this.states[at] ??= []);
-    past.push(
+    const all = (this.states[at] ??= []);
+    all.push(
       split(this.project(`${at}kv_b_proj`, latent), nope + v_head_dim).map((head) => ({
         key: [...head.slice(0, nope), ...joint.slice(rank)],
         value: head.slice(nope),
       })),
     );
+    const past = this.config.dsa_config
+      ? this.select(`${at}indexer.`, x, low).map((s) => all[s])
+      : all;
     return split(this.project(`${at}q_b_proj`, low), nope + rope).flatMap((query, head) => {
       const scores = past.map((heads) => dot(query, heads[head].key) / Math.sqrt(nope + rope));
       return blend(
@@ -126,6 +129,26 @@ export class PlainKimi {
         softmax(scores),
       );
     });
+  }
+
+  /** The positions that K3.1's indexer keeps. The sort is stable, so ties go to the lower. */
+  private select(at: string, x: Vector, low: Vector): number[] {
+    const raw = this.project(`${at}wk`, x);
+    const mean = raw.reduce((sum, value) => sum + value) / raw.length;
+    const centred = raw.map((value) => value - mean);
+    const keys = (this.states[at] ??= []);
+    keys.push(add(this.rms(centred, `${at}k_norm`), this.rows(`${at}k_norm.bias`)[0]));
+    const queries = split(this.project(`${at}wq_b`, low), raw.length);
+    const weights = this.project(`${at}weights_proj`, x);
+    const scores = keys.map((key) =>
+      dot(
+        weights,
+        queries.map((query) => Math.max(0, dot(query, key))),
+      ),
+    );
+    return range(keys.length)
+      .sort((a, b) => scores[b] - scores[a])
+      .slice(0, this.config.dsa_config.index_topk);
   }
 
   private moe(at: string, x: Vector): Vector {

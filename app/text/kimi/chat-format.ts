@@ -25,13 +25,16 @@ const escapeAttribute = (value: string): string =>
 export class ChatFormat {
   constructor(
     private readonly control: ControlIds,
+    private readonly hasMediumEffort: boolean,
     private readonly missingTags: MissingTags,
   ) {}
 
   render(messages: readonly ChatMessage[], options: ChatOptions): Segments {
     const { thinking = true, add_generation_prompt: prompts = true } = options;
     return [
-      ...beforeMessages(options).flatMap((instruction) => this.instruction(instruction)),
+      ...beforeMessages(options, this.hasMediumEffort).flatMap((instruction) =>
+        this.instruction(instruction),
+      ),
       ...placeToolResults(messages).flatMap((message) => this.turn(message, options)),
       ...afterMessages(options).flatMap((instruction) => this.instruction(instruction)),
       ...(prompts ? this.generationPrompt(thinking) : []),

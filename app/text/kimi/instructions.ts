@@ -2,9 +2,6 @@ import { formatSchema, type ChatOptions } from '../messages';
 import { InvalidInput } from '../validation';
 import { sortedJson } from './json';
 
-/** The fixed text also names `medium`, which Moonshot's encoder refuses. */
-const EFFORTS = ['low', 'high', 'max'];
-
 /** A system message whose words the model was trained on. They must stay exactly as they are. */
 export interface Instruction {
   type: string;
@@ -21,7 +18,7 @@ export function addedTools(tools: unknown[]): Instruction {
   return { type: 'tool-declare', body };
 }
 
-export function beforeMessages(options: ChatOptions): Instruction[] {
+export function beforeMessages(options: ChatOptions, hasMediumEffort: boolean): Instruction[] {
   const { tools, thinking = true, thinking_effort: effort = 'max' } = options;
   const instructions: Instruction[] = [];
   if (tools?.length) {
@@ -29,9 +26,11 @@ export function beforeMessages(options: ChatOptions): Instruction[] {
     instructions.push({ type: 'tool-declare', body });
   }
   if (thinking && effort !== null) {
-    if (!EFFORTS.includes(effort)) {
+    // The fixed text names `medium` for K3 too, whose encoder refuses it.
+    const efforts = ['low', ...(hasMediumEffort ? ['medium'] : []), 'high', 'max'];
+    if (!efforts.includes(effort)) {
       throw new InvalidInput(
-        `Expected one of ${EFFORTS.join(', ')}, not "${effort}"`,
+        `Expected one of ${efforts.join(', ')}, not "${effort}"`,
         'thinking_effort',
       );
     }

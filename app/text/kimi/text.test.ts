@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scratchFolder, tinyCheckpoint } from '../../testing/folders';
+import { scratchFolder, tinyCheckpoint, tinyKimi31 } from '../../testing/folders';
+import { effortOptions } from '../../completion/settings';
 import { loadModelText } from '../load';
 import { chatOptions } from '../messages';
 import { parseAll } from '../testing/vectors';
@@ -180,4 +181,11 @@ test.for([
   rmSync(join(folder, file));
   if (content) writeFileSync(join(folder, file), content);
   await expect(loadModelText(folder)).rejects.toThrow(message);
+});
+
+test('K3.1 takes the effort medium', async () => {
+  const newer = await loadModelText(tinyKimi31);
+  const options = effortOptions(newer, 'medium');
+  const ids = await newer.renderChat([{ role: 'user', content: 'Hi' }], options);
+  expect(String(Buffer.concat(ids.map(newer.bytesOf)))).toContain('`thinking_effort=medium`');
 });

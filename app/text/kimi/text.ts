@@ -15,19 +15,24 @@ async function encodeMarkup(tokenizer: Tokenizer, control: ControlIds): Promise<
   return { control, names, bytesOf: tokenizer.bytesOf };
 }
 
-export async function loadKimiText(folder: string, context?: ContextLimit): Promise<ModelText> {
+export async function loadKimiText(
+  folder: string,
+  context?: ContextLimit,
+  { hasMediumEffort = false } = {},
+): Promise<ModelText> {
   const control = await readControlIds(folder);
   const tokenizer = await Tokenizer.load(folder, 'tiktoken.model');
   const settings = await readGenerationSettings(folder);
   const markup = await encodeMarkup(tokenizer, control);
   const thinkTag = [control.open, ...markup.names.think, control.separator];
-  const format = new ChatFormat(control, (reply, thinking) => {
+  const format = new ChatFormat(control, hasMediumEffort, (reply, thinking) => {
     const parser = new KimiReplyParser(markup, thinking);
     for (const id of reply) parser.push(id);
     return parser.closeMessage();
   });
   return {
     reasons: true,
+    hasMediumEffort,
     stopIds: [...new Set([control.endOfMessage, ...(settings.eos_token_id ?? [])])],
     answerEndIds: [control.close],
     reasoningStart: thinkTag,

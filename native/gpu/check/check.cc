@@ -30,6 +30,14 @@ KimiArchitecture narrowKimi() {
   return a;
 }
 
+KimiArchitecture narrowKimi31() {
+  KimiArchitecture a = narrowKimi();
+  a.layers = 1;
+  a.kdaLayers = a.moeLayers = {};
+  a.indexer = {.heads = 32, .width = 128, .kept = 64};
+  return a;
+}
+
 DrafterArchitecture narrowDrafter() {
   DrafterArchitecture a = smallDrafter();
   a.taps = {1, 2};
@@ -79,6 +87,22 @@ void compareChoosing(const GpuOptions& gpu) {
             << '\n';
 }
 
+// It keeps as many as the release, since Metal picks them by another kernel from few positions.
+void compareKimi31Choosing(const GpuOptions& gpu) {
+  const SparseShape shape{.heads = 24,
+                          .keyWidth = 576,
+                          .valueWidth = 512,
+                          .scale = 0,
+                          .tokensPerEntry = 1,
+                          .chosen = 2048,
+                          .indexHeads = 32,
+                          .indexWidth = 128};
+  GpuOptions roomy = gpu;
+  roomy.bufferBytes *= 2;
+  std::cout << "Kimi K3.1, chosen keys\t" << compareSparseAttention(shape, 2400, 2, false, roomy)
+            << '\n';
+}
+
 void compare(GpuOptions gpu) {
   const auto report = [&](const char* model, const Architecture& architecture, RigOptions options) {
     options.engine.threads = 2;
@@ -87,6 +111,8 @@ void compare(GpuOptions gpu) {
     }
   };
   report("Kimi K3", narrowKimi(), {.drafter = narrowDrafter()});
+  report("Kimi K3.1", narrowKimi31(), {});
+  compareKimi31Choosing(gpu);
   report("DeepSeek V4", narrowDeepSeek(), {});
   compareChoosing(gpu);
   gpu.keptTrunkBytes = kMostBufferBytes;

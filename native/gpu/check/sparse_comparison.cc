@@ -18,15 +18,15 @@ class SparseInputs {
       sequence_.recent = {fill(shape.window, shape.keyWidth, real).data, shape.window,
                           firstPosition, fill(rows, shape.keyWidth, real)};
     }
-    // Scores are whole numbers, exact on any device, less the entry's number over 2,048: the
-    // first head sees only the first column, and the others all but that.
+    // Scores are whole numbers, exact on any device, less the entry's number over 4,096. That
+    // lies in the first two columns, each exact in 16 bits, and only the first head sees them.
     const auto whole = [this] { return random_.below(5) - 2.0f; };
     sequence_.indexKeys =
         inPieces(fill(entries, shape.indexWidth, [&](size_t entry, size_t column) {
-          return column == 0 ? entry / 2048.0f : whole();
+          return column == 0 ? entry / 64 / 64.0f : column == 1 ? entry % 64 / 4096.0f : whole();
         }));
     sequence_.indexQueries = fill(rows, shape.indexHeads * shape.indexWidth, [&](size_t, size_t i) {
-      return i == 0 ? 1 : i < shape.indexWidth || i % shape.indexWidth == 0 ? 0 : whole();
+      return i < 2 ? 1 : i < shape.indexWidth || i % shape.indexWidth < 2 ? 0 : whole();
     });
     sequence_.indexWeights = fill(rows, shape.indexHeads, [&](size_t, size_t head) {
       return head == 0 ? -1 : head < kWeightedHeads || head + 1 == shape.indexHeads ? whole() : 0;
@@ -37,7 +37,10 @@ class SparseInputs {
     device_.attendSparse({&sequence_, 1}, shape_);
     Logits results;
     device_.read(sequence_.heads, [&](Rows rows, size_t) {
-      results.insert(results.end(), rows.data, rows.data + rows.count * rows.width);
+      // What is left of the queries is far larger than a mean of many values, and would hide it.
+      for (size_t i = 0; i < rows.count * rows.width; ++i) {
+        if (i % shape_.keyWidth < shape_.valueWidth) results.push_back(rows.data[i]);
+      }
     });
     device_.confirm();
     return results;

@@ -79,6 +79,12 @@ class GgmlGpu : public Gpu {
     });
   }
 
+  void layerNorm(Rows rows, ConstValues weights, ConstValues biases, float epsilon) override {
+    stream_.inTiles(rows.count, [&](size_t first, size_t count) {
+      layerNormRows(graph_, rows.slice(first, count), weights, biases, epsilon);
+    });
+  }
+
   void rotate(PerHead heads, Rows turns) override {
     stream_.inTiles(turns.count, [&](size_t first, size_t count) {
       rotateRows(graph_, heads.slice(first, count), turns.slice(first, count));

@@ -37,6 +37,13 @@ TEST(RealWidths, PlanOnMetalWithNothingLeftToTheCpu) {
   expectToPlanWholeSteps(a);
 }
 
+TEST(RealWidths, OfKimi31PlanThereToo) {
+  KimiArchitecture a = kimiLayer(1);
+  a.kdaLayers = {};
+  a.indexer = {.heads = 32, .width = 128, .kept = 2048};
+  expectToPlanWholeSteps(a);
+}
+
 TEST(RealWidths, OfDeepSeekPlanThereToo) {
   DeepSeekArchitecture a = deepSeekLayers(1);
   a.vocabulary = 129'280;

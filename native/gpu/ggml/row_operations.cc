@@ -65,6 +65,18 @@ void normalizeRows(const Graph& graph, PerHead output, PerHead input, ConstValue
   graph.computeInto(graph.of(output), ggml_mul(graph.context(), unit, factors));
 }
 
+void layerNormRows(const Graph& graph, Rows rows, ConstValues weights, ConstValues biases,
+                   float epsilon) {
+  const Tensor values = graph.aligned(graph.of(rows));
+  const Tensor factors = graph.input(weights), addends = graph.input(biases);
+  const Tensor sums = graph.compute(ggml_sum_rows(graph.context(), values));
+  const Tensor means = graph.update(ggml_scale(graph.context(), sums, 1.0f / rows.width));
+  const Tensor centered = graph.compute(ggml_sub(graph.context(), values, means));
+  const Tensor unit = graph.compute(ggml_rms_norm(graph.context(), centered, epsilon));
+  const Tensor scaled = graph.update(ggml_mul(graph.context(), unit, factors));
+  graph.computeInto(graph.of(rows), ggml_add(graph.context(), scaled, addends));
+}
+
 void rotateRows(const Graph& graph, PerHead heads, Rows turns) {
   const size_t pairs = turns.width / 2;
   const auto halfOf = [&](PerHead whole, size_t index) {

@@ -15,6 +15,8 @@ void addScaledRows(const Graph& graph, Rows rows, Rows addend, float factor);
 void gateRows(const Graph& graph, Rows rows, Rows gates);
 void normalizeRows(const Graph& graph, PerHead output, PerHead input, ConstValues weights,
                    float epsilon);
+void layerNormRows(const Graph& graph, Rows rows, ConstValues weights, ConstValues biases,
+                   float epsilon);
 void rotateRows(const Graph& graph, PerHead heads, Rows turns);
 void rotateNeighbourRows(const Graph& graph, PerHead heads, ConstValues turns);
 void mixRows(const Graph& graph, Rows output, PerHead parts, ConstValues scorer, float epsilon);

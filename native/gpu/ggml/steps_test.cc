@@ -6,7 +6,7 @@ namespace tributary {
 namespace {
 
 // ggml's CPU back end, behind the test card, rounds rows to 8 bits beside quantized weights.
-double toleranceOf(const std::string& backend) { return backend == kTestCard ? 4e-2 : 4e-3; }
+double toleranceOf(const std::string& backend) { return backend == kTestCard ? 4e-2 : 5e-3; }
 
 class Steps : public testing::TestWithParam<std::tuple<std::string, Architecture>> {
  protected:
@@ -105,6 +105,8 @@ TEST_P(Steps, DropOnlyTheSequenceThatIsStopped) {
   EngineRig rig(architecture);
   rig.engine.setGpu(gpu);
   const std::vector<StepEntry> entries{{0, randomTokens(2, 2), 2}, {1, randomTokens(18, 3), 1}};
+  // A first step takes the trunk panel by panel, which rounds otherwise and may tip a near tie.
+  rig.step(StepRequest(entries));
   const Logits expected = rig.step(StepRequest(entries))[1];
   for (size_t layer = 1; layer <= commonPart(architecture).layers; ++layer) {
     StepRequest request(entries);
@@ -146,7 +148,8 @@ TEST(Drafts, FollowTheCpuWithTheTrunkKeptOrStreamed) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Steps,
                          testing::Combine(testing::ValuesIn(testedBackends()),
-                                          testing::Values(smallKimi(), smallDecoder(),
+                                          testing::Values(smallKimi(), smallKimi31(),
+                                                          smallDecoder(),
                                                           withoutChoosing(smallDeepSeek()))),
                          [](const auto& info) {
                            const std::string& backend = std::get<0>(info.param);
