@@ -12,7 +12,7 @@ export const floors = [
   ['host'],
   ['api', 'study'],
   ['chat', 'batch'],
-  ['completion', 'monitor', 'bench'],
+  ['completion', 'monitor', 'bench', 'planning'],
   ['engine'],
   ['grammar'],
   ['text', 'collections'],

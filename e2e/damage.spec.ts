@@ -25,7 +25,7 @@ test("an older install is rewritten, and a chat's damage and a folder's lacks ar
   cpSync(fromRoot('app/testing/fixtures/store-format-1'), scratch, { recursive: true });
   const drives = [join(scratch, 'drive-1'), join(scratch, 'drive-2')];
   const page = await app.launch();
-  await app.goTo('Drives');
+  await app.goTo('Models');
 
   await test.step('rewrite the experts', async () => {
     await app.answerPicker(...drives);
@@ -46,7 +46,7 @@ test("an older install is rewritten, and a chat's damage and a folder's lacks ar
     await configure(page, { 'Token limit': 2 });
     await ask(page, 'Hello');
     await finished(page);
-    await app.goTo('Drives');
+    await app.goTo('Models');
     await expect(page.getByText('The model was sound again')).toBeVisible();
     await expect(page.getByText('Connected')).toHaveCount(2);
     await screenshots(page, 'mended');

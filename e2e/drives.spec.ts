@@ -37,7 +37,7 @@ test('drives are adopted, measured, verified, repaired, replaced, retired and em
   cpSync(tinyCheckpoint, source, { recursive: true });
   const drives = await installModel(otherMac, source);
   const page = await app.launch();
-  await app.goTo('Drives');
+  await app.goTo('Models');
 
   await test.step('adopt and measure', async () => {
     await expect(page.getByText('No model on your drives yet')).toBeVisible();

@@ -1,9 +1,17 @@
 import { existsSync, renameSync } from 'node:fs';
 import { filesOf, REPOSITORY, StandInHub } from '../app/download/testing/hub';
 import { startProxy } from '../app/download/testing/proxy';
-import { STARTER_MODEL } from '../app/protocol/models';
+import { KIMI_K3_DRAFTER, STARTER_MODEL } from '../app/protocol/models';
 import { ask, button, chooseEffort, configure, finished, lastAnswer } from './chat-page';
-import { expect, expectAccessible, makeDrives, screenshots, test, tinyCheckpoint } from './harness';
+import {
+  expect,
+  expectAccessible,
+  fromRoot,
+  makeDrives,
+  screenshots,
+  test,
+  tinyCheckpoint,
+} from './harness';
 import { addFolders, continueTo, heading, lookUp } from './setup-page';
 
 let hub: StandInHub;
@@ -25,7 +33,28 @@ test('from first launch to an answer on four folders, and through a missing driv
 
   await test.step('model', async () => {
     await expect(heading(page, 'Welcome to Tributary')).toBeVisible();
+    await expect(page.getByRole('row', { name: 'Starter model' })).toContainText(
+      /2\.7 GB.*Apache.*tokens\/s/,
+    );
     await look('welcome');
+    await button(page, 'Plan before you buy').click();
+    await page.getByRole('combobox', { name: 'Chip' }).click();
+    await page.getByRole('option', { name: 'M5 Max' }).click();
+    const enter = async (label: string, value: string) => {
+      await page.getByLabel(label, { exact: true }).fill(value);
+      await page.keyboard.press('Enter');
+    };
+    await enter('Memory', '2');
+    await expect(page.getByText('Kimi K3 needs more memory')).toBeVisible();
+    await enter('Memory', '128');
+    await button(page, 'One more').click();
+    await enter('Drive 2', '7.1');
+    await expect(page.getByRole('row', { name: 'Answer speed' })).toContainText(
+      /0\.\d+ tokens.*0\.\d+ tokens/,
+    );
+    await look('planner');
+    await button(page, 'Back').click();
+    expect(hub.log).toEqual([]);
     await button(page, 'Choose model and drives').click();
     await lookUp(page, REPOSITORY);
     await expect(page.getByRole('alert')).toContainText(`${REPOSITORY} is gated`);
@@ -62,6 +91,11 @@ test('from first launch to an answer on four folders, and through a missing driv
       /tokens\/s.*Limited by/,
     );
     await look('plan');
+    // This Hub has no drafter yet, which must not be a dead end.
+    const drafter = page.getByRole('checkbox', { name: 'Also install its drafter' });
+    await drafter.check();
+    await expect(page.getByRole('alert')).toContainText(KIMI_K3_DRAFTER);
+    await drafter.uncheck();
   });
 
   await test.step('first answer', async () => {
@@ -79,7 +113,7 @@ test('from first launch to an answer on four folders, and through a missing driv
     renameSync(drives[2]!, `${drives[2]} unplugged`);
     page = await app.launch();
     await expect(page.getByRole('region', { name: 'Missing drive' })).toContainText(drives[2]!);
-    await app.goTo('Drives');
+    await app.goTo('Models');
     await expect(page.getByRole('row', { name: 'Drive C' })).toContainText('Missing');
     await look('missing');
     await app.goTo('Chat');
@@ -94,6 +128,18 @@ test('from first launch to an answer on four folders, and through a missing driv
     renameSync(`${drives[2]} unplugged`, drives[2]!);
     await expect(await finished(page)).toHaveAttribute('data-status', /done|length/);
     await expect(page.getByRole('region', { name: 'Missing drive' })).toBeHidden();
+  });
+
+  await test.step('a drafter, later', async () => {
+    await app.goTo('Models');
+    await screenshots(page, 'drafter-offer');
+    await app.answerPicker(fromRoot('app/testing/fixtures/tiny-dspark/checkpoint'));
+    await button(page, 'Add from folder…').click();
+    await expect(page.getByText('With its own drafter')).toBeVisible();
+    await screenshots(page, 'drafter');
+    await button(page, 'Remove drafter…').click();
+    await button(page, 'Remove').click();
+    await expect(button(page, 'Download drafter')).toBeVisible();
   });
 });
 
@@ -140,7 +186,7 @@ test('the starter installs in one click, through a pause, a restart and a closed
     .poll(async () => (await app.desktop()).notifications, { timeout: 60_000 })
     .toHaveLength(1);
   page = await app.reopenWindow();
-  await app.goTo('Drives');
+  await app.goTo('Models');
   await expect(page.getByRole('region', { name: 'granite' })).toContainText('Ready');
 
   await app.goTo('Add model');

@@ -17,9 +17,9 @@ test('opens on setup, and every empty screen is reached by menu and keyboard', a
   await page.getByRole('button', { name: 'Jobs', exact: true }).focus();
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
-  await expect(currentScreen(app)).toHaveText('Drives');
+  await expect(currentScreen(app)).toHaveText('Models');
 
-  for (const name of ['Chat', 'Jobs', 'Drives', 'Monitor']) {
+  for (const name of ['Chat', 'Jobs', 'Models', 'Monitor']) {
     await app.chooseMenuItem(name);
     await expect(currentScreen(app)).toHaveText(name);
     await expectAccessible(page);
@@ -76,7 +76,7 @@ test('joins a command that owns the data folder, shows its work, and takes over'
   await expect(currentScreen(app)).toHaveText('Jobs');
 
   // What macOS answers an unsigned app.
-  await app.goTo('Drives');
+  await app.goTo('Models');
   const dock = await app.evaluateInMain(({ app, desktop }) => {
     desktop.notifications[0]!.emit('failed', {}, 'UNErrorDomain error 1');
     const shown = { ...desktop.dockIcon, item: desktop.dockMenu!.items[0]!.label };

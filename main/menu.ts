@@ -77,7 +77,7 @@ export function installMenu(window: MainWindow): void {
       submenu: [
         place('Chat', '1', 'chat'),
         place('Jobs', '2', 'jobs'),
-        place('Drives', '3', 'drives'),
+        place('Models', '3', 'drives'),
         place('Monitor', '4', 'monitor'),
         place('Collections', '5', 'collections'),
         separator,

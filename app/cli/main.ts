@@ -9,6 +9,7 @@ import { addCollectionsCommands } from './commands/collections';
 import { addDrivesCommands } from './commands/drives';
 import { addGenerateCommands } from './commands/generate';
 import { addModelsCommands } from './commands/models';
+import { addPlanCommand } from './commands/plan';
 import { addServeCommand } from './commands/serve';
 import { addTokenizeCommands } from './commands/tokenize';
 import { handleSignals, interruptExitCode } from './interrupt';
@@ -24,6 +25,7 @@ function createProgram(): Command {
     .configureOutput({ outputError: printNote });
   addModelsCommands(program);
   addDrivesCommands(program);
+  addPlanCommand(program);
   addGenerateCommands(program);
   addTokenizeCommands(program);
   addBatchCommands(program);

@@ -3,8 +3,10 @@ import type { HostContext, Service } from '../base/context';
 import type { ModelsService } from '../models/service';
 import type {
   ChatProjection,
+  DriveSpeed,
   engineCalls,
   JobProjection,
+  ModelShape,
   PromptEstimate,
   StateUsage,
 } from '../protocol/engine';
@@ -46,6 +48,8 @@ export interface EngineService extends Service<typeof engineCalls> {
   /** With the model loaded and nothing to reuse. */
   projectChat(model: string, promptTokens: number, limits?: Limits): Promise<ChatProjection>;
   projectJob(job: Job): Promise<JobProjection>;
+  /** What a projection for this computer rests on, for a model that has not run here. */
+  basisBeforeInstall(shape: ModelShape, drives: DriveSpeed[]): CostBasis;
   describe(model: string, limits?: Limits): Promise<Subject>;
   /** One is open at a time. `key` names the job's saved states, which outlast a pause. */
   openBackground(job: Job, key: string): Promise<BackgroundWork>;
@@ -150,6 +154,7 @@ export function startEngine(
       projectChat(await basisFor(model, limits), { promptTokens, ...loadedStart(model, limits) }),
     projectJob: project,
     describe: (model, limits) => loader.describe(model, currentNumerics(limits).trunk),
+    basisBeforeInstall: (shape, drives) => estimator.basisBeforeInstall(shape, drives, baseBytes()),
     numericsFor,
     async estimatePrompt(model, prompt, limits) {
       const basis = await basisFor(model, limits);

@@ -13,6 +13,7 @@ import { startStudy } from '../study/service';
 import { startApi } from '../api/service';
 import { benchHandlers } from '../bench/handlers';
 import { generateHandlers } from '../completion/generate';
+import { planningHandlers } from '../planning/handlers';
 import type { AllCalls } from '../protocol';
 import type { HostContext, Service } from '../base/context';
 
@@ -54,6 +55,7 @@ export function startServices(context: HostContext): Service<AllCalls> {
       ...chat.handlers,
       ...batch.handlers,
       ...api.handlers,
+      ...planningHandlers({ system, models, engine }),
       ...benchHandlers({ system, models, text, engine }),
     },
     async stop() {

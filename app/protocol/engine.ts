@@ -45,6 +45,20 @@ export type Bottleneck =
   | { kind: 'compute' }
   | { kind: 'memory-bandwidth' };
 
+/** Completes "Limited by". `nameDrive` is given a drive's folder. */
+export function describeBottleneck(
+  limit: Bottleneck,
+  nameDrive = (folder: string): string => folder,
+): string {
+  if (limit.kind === 'drive') return nameDrive(limit.folder);
+  const causes = {
+    drives: 'the drives',
+    compute: 'the processor',
+    'memory-bandwidth': 'memory speed',
+  };
+  return causes[limit.kind];
+}
+
 /** How a memory budget is divided, in bytes. */
 export interface MemorySplit {
   budget: number;

@@ -10,6 +10,7 @@ import { gpuCalls, type GpuEvents } from './gpu';
 import { modelsCalls, type ModelsEvents } from './models';
 import { monitorCalls } from './monitor';
 import { studyCalls } from './study';
+import { planningCalls } from './planning';
 import { systemCalls, type SystemEvents } from './system';
 import { generateCalls, textCalls } from './text';
 
@@ -30,6 +31,7 @@ export const calls = {
   ...batchCalls,
   ...apiCalls,
   ...benchCalls,
+  ...planningCalls,
 };
 
 export type AllCalls = typeof calls;

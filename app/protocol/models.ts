@@ -54,6 +54,10 @@ export interface WeightSummary {
   chosenExperts: number;
 }
 
+export function releasedBytes(weights: WeightSummary): number {
+  return weights.trunkBytes + weights.moeLayers * weights.experts * weights.expertBytes;
+}
+
 export interface SourceInfo {
   /** With a Hub revision pinned to its commit. */
   source: ModelSource;

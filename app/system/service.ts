@@ -1,5 +1,5 @@
 import type { HostContext, Service } from '../base/context';
-import type { Notice, Settings, systemCalls } from '../protocol/system';
+import type { Machine, Notice, Settings, systemCalls } from '../protocol/system';
 import { Activities, type Activity } from './activities';
 import { hubToken, setHubToken } from './hub-token';
 import { createKeepAwake } from './keep-awake';
@@ -10,6 +10,7 @@ export type { Activity };
 
 /** Settings, and what services need from the computer. Changes arrive as `system.*` events. */
 export interface SystemService extends Service<typeof systemCalls> {
+  machine: Machine;
   settings(): Settings;
   /** Keeps the Mac awake and shows in the Dock until it is ended. */
   beginActivity(label: string): Activity;
@@ -35,6 +36,7 @@ export function startSystem({ home, database, emit, log }: HostContext): SystemS
   let onBattery = false;
 
   return {
+    machine,
     settings: () => settings.current,
     beginActivity: (label) => activities.begin(label),
     notify: (notice) => emit('system.notice', notice),

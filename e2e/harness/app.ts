@@ -4,7 +4,7 @@ import { createClient, type Client } from '../../app/protocol/client';
 import { spawnElectron } from './electron-process';
 
 type ElectronProcess = ReturnType<typeof spawnElectron>;
-type ScreenName = 'Chat' | 'Jobs' | 'Drives' | 'Monitor' | 'Collections' | 'Add model' | 'Settings';
+type ScreenName = 'Chat' | 'Jobs' | 'Models' | 'Monitor' | 'Collections' | 'Add model' | 'Settings';
 
 /** The real app on one data folder. It can be quit or killed, and launched again. */
 export class App {

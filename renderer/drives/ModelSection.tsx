@@ -1,7 +1,7 @@
 import { Badge, Box, Button, Flex, Heading, Text } from '@radix-ui/themes';
 import { useState, type ReactElement } from 'react';
 import { damagedDrives } from '../../app/protocol/damage';
-import type { ModelInfo } from '../../app/protocol/models';
+import { releasedBytes, type ModelInfo } from '../../app/protocol/models';
 import { formatBytes, formatQuantity, formatSource } from '../shared/format';
 import { repair, verify } from './checks';
 import { DamageNotice } from './DamageNotice';
@@ -11,7 +11,6 @@ import { describeSafety } from './health';
 import { MeasureStatus } from './MeasureStatus';
 import { MoveDialog, type Move } from './MoveDialog';
 import { Warnings } from '../shared/Notice';
-import { releasedBytes } from './PlanPicture';
 import { RemoveButton } from './RemoveButton';
 import { RewriteOffer } from './RewriteOffer';
 import { isHalted, TaskStatus } from './TaskStatus';

@@ -1,6 +1,6 @@
 import { Button, Dialog, Flex } from '@radix-ui/themes';
 import { useState, type ReactElement, type ReactNode } from 'react';
-import type { DriveInfo, ModelInfo } from '../../app/protocol/models';
+import { releasedBytes, type DriveInfo, type ModelInfo } from '../../app/protocol/models';
 import { client } from '../shared/client';
 import { driveLabel } from '../shared/format';
 import { useQuery } from '../shared/useQuery';
@@ -14,7 +14,6 @@ import {
 import { DrivePicker } from './DrivePicker';
 import { Notice } from '../shared/Notice';
 import { canCarryOut, PlanEditor } from './PlanEditor';
-import { releasedBytes } from './PlanPicture';
 import { SpeedTest } from './SpeedTest';
 import { useAction } from '../shared/useAction';
 

@@ -1,6 +1,11 @@
 import { Card, Flex, Grid, Text } from '@radix-ui/themes';
 import { Fragment, type ReactElement } from 'react';
-import type { PlannedDrive, StorePlan, WeightSummary } from '../../app/protocol/models';
+import {
+  releasedBytes,
+  type PlannedDrive,
+  type StorePlan,
+  type WeightSummary,
+} from '../../app/protocol/models';
 import { driveColor } from '../shared/drive-colors';
 import { driveLabel, formatBytes, formatPercent } from '../shared/format';
 import { withDrive, type ArrangementProps } from './arrangement';
@@ -10,13 +15,9 @@ import { LimitField } from './LimitField';
 
 const LEGEND = [
   ['solid', 'Experts'],
-  ['light', 'Trunk'],
+  ['light', 'Shared weights'],
   ['hatched', 'Only while writing'],
 ] as const;
-
-export function releasedBytes(weights: WeightSummary): number {
-  return weights.trunkBytes + weights.moeLayers * weights.experts * weights.expertBytes;
-}
 
 /** A drive holds the same part of every expert and every trunk matrix. */
 function segmentsOf(drive: PlannedDrive, weights: WeightSummary, color: string): Segment[] {

@@ -5,7 +5,7 @@ import { errorMessage } from '../../app/protocol/messages';
 import type { Screen } from '../../app/protocol/system';
 import { ChatScreen } from '../chat/ChatScreen';
 import { CollectionsScreen } from '../collections/CollectionsScreen';
-import { DrivesScreen } from '../drives/DrivesScreen';
+import { ModelsScreen } from '../drives/ModelsScreen';
 import { JobsScreen } from '../jobs/JobsScreen';
 import { MonitorScreen } from '../monitor/MonitorScreen';
 import { SettingsScreen } from '../settings/SettingsScreen';
@@ -22,7 +22,7 @@ const SCREENS: Record<Screen, ComponentType> = {
   chat: ChatScreen,
   collections: CollectionsScreen,
   jobs: JobsScreen,
-  drives: DrivesScreen,
+  drives: ModelsScreen,
   monitor: MonitorScreen,
   settings: SettingsScreen,
   setup: SetupScreen,

@@ -38,7 +38,7 @@ export function Sidebar(): ReactElement {
     <nav className="sidebar" aria-label="Screens">
       <Place screen="chat" label="Chat" icon={MessageSquare} />
       <Place screen="jobs" label="Jobs" icon={ListChecks} />
-      <Place screen="drives" label="Drives" icon={HardDrive} />
+      <Place screen="drives" label="Models" icon={HardDrive} />
       <Place screen="monitor" label="Monitor" icon={Activity} />
       <Place screen="collections" label="Collections" icon={Library} />
       <div className="sidebar-gap" />

@@ -15,7 +15,7 @@ export function Group({ title, children }: { title: string; children: ReactNode 
 
 interface RowProps {
   label: string;
-  help: string;
+  help?: string;
 }
 
 export function Row(props: RowProps & { problem?: string; children: ReactNode }): ReactElement {

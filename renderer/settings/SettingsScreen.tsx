@@ -74,8 +74,8 @@ function EngineGroup({ settings, machine }: GroupProps): ReactElement {
       />
       <DeviceRow />
       <ChoiceRow
-        label="Trunk"
-        help="All weights but the experts. Rounding them frees memory for the cache, but changes answers, which are then labelled."
+        label="Precision"
+        help="Rounding the weights that stay in memory leaves room for more of the model, but changes answers, which are then labelled."
         value={settings.trunk}
         choices={TRUNK_CHOICES}
         onChange={(trunk) => change({ trunk })}
@@ -88,7 +88,7 @@ function EngineGroup({ settings, machine }: GroupProps): ReactElement {
         onChange={(idleUnloadMinutes) => change({ idleUnloadMinutes })}
       />
       <ChoiceRow<string | null>
-        label="Drafter"
+        label="Drafting model"
         help="A small model that guesses tokens for a large one to check. It never changes an answer."
         value={settings.drafter}
         choices={[[null, 'None'], ...drafters]}

@@ -1,33 +1,34 @@
 import { Button, Flex, RadioCards, Text, TextField } from '@radix-ui/themes';
 import { CloudDownload, FolderOpen, Sprout, Waves, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ReactElement } from 'react';
-import { KIMI_K3, modelKey, STARTER_MODEL, type ModelSource } from '../../app/protocol/models';
+import { CATALOGUE } from '../../app/protocol/catalogue';
+import { modelKey, type ModelSource } from '../../app/protocol/models';
 import { Notice } from '../shared/Notice';
 import { bridge } from '../shared/bridge';
+import { formatBytes } from '../shared/format';
 import { useModels } from '../shared/models';
 import { attempt } from '../shared/toasts';
 import { useQuery } from '../shared/useQuery';
 import { HubTokenField } from './HubTokenField';
 import { SourceSummary } from './SourceSummary';
 import { StepButtons, StepPage } from './StepPage';
-import { useWizard, type ModelKind } from './wizard';
+import { chooseModel, useWizard, type ModelKind } from './wizard';
 
-const CHOICES: Record<
-  ModelKind,
-  { icon: LucideIcon; title: string; note: string; repository?: string }
-> = {
-  kimi: {
-    icon: Waves,
-    title: 'Kimi K3',
-    note: '1.56 TB, best on four fast SSDs',
-    repository: KIMI_K3,
-  },
-  starter: {
-    icon: Sprout,
-    title: 'Starter model',
-    note: 'Granite 3.1 1B, 2.7 GB',
-    repository: STARTER_MODEL,
-  },
+interface Choice {
+  icon: LucideIcon;
+  title: string;
+  note: string;
+}
+
+const SUGGESTED = Object.entries(CATALOGUE).map(
+  ([id, { title, bytes, purpose }]): [string, Choice] => [
+    id,
+    { icon: id === 'starter' ? Sprout : Waves, title, note: `${formatBytes(bytes)} · ${purpose}` },
+  ],
+);
+
+const CHOICES: Record<string, Choice> = {
+  ...Object.fromEntries(SUGGESTED),
   hub: {
     icon: CloudDownload,
     title: 'Another Hub model',
@@ -38,12 +39,6 @@ const CHOICES: Record<
 
 function setSource(source: ModelSource | undefined): void {
   useWizard.setState({ source, info: undefined });
-}
-
-function choose(kind: ModelKind): void {
-  const { repository } = CHOICES[kind];
-  useWizard.setState({ kind });
-  setSource(repository ? { kind: 'hub', repository } : undefined);
 }
 
 async function pickFolder(): Promise<void> {
@@ -96,7 +91,7 @@ export function ModelStep(): ReactElement {
         gap="3"
         aria-label="Model"
         value={kind ?? ''}
-        onValueChange={(value) => choose(value as ModelKind)}
+        onValueChange={(value) => chooseModel(value as ModelKind)}
       >
         {Object.entries(CHOICES).map(([value, { icon: Icon, title, note }]) => (
           <RadioCards.Item key={value} value={value}>

@@ -1,7 +1,8 @@
 import { Badge, Card, Flex, Grid, Heading, Text } from '@radix-ui/themes';
 import type { ReactElement } from 'react';
-import type { Bottleneck, MemorySplit } from '../../app/protocol/engine';
+import { describeBottleneck, type Bottleneck, type MemorySplit } from '../../app/protocol/engine';
 import type { StorePlan } from '../../app/protocol/models';
+import { PAGE_TOKENS } from '../../app/protocol/planning';
 import { Bar, Swatch } from '../drives/Bar';
 import { Figure } from '../shared/Figure';
 import { Notice } from '../shared/Notice';
@@ -9,22 +10,14 @@ import { driveLabel, formatBytes, formatDuration, formatTokenRate } from '../sha
 import { useQuery } from '../shared/useQuery';
 import type { InspectedSource } from './wizard';
 
-const PROMPT_TOKENS = 512;
-
 function describeLimit(limit: Bottleneck, { drives }: StorePlan): string {
-  if (limit.kind === 'drive') return `Limited by ${driveLabel(limit.folder, drives)}`;
-  const causes = {
-    drives: 'the drives',
-    compute: 'the processor',
-    'memory-bandwidth': 'memory speed',
-  };
-  return `Limited by ${causes[limit.kind]}`;
+  return `Limited by ${describeBottleneck(limit, (folder) => driveLabel(folder, drives))}`;
 }
 
 function memoryUses(memory: MemorySplit): { name: string; value: number; color: string }[] {
   const rest = memory.base + memory.readBuffers + memory.sequences + memory.work;
   return [
-    { name: 'Trunk', value: memory.residentTrunk, color: 'var(--indigo-9)' },
+    { name: 'Shared weights', value: memory.residentTrunk, color: 'var(--indigo-9)' },
     { name: 'Expert cache', value: memory.expertCache, color: 'var(--indigo-7)' },
     { name: 'State and buffers', value: rest, color: 'var(--gray-8)' },
   ];
@@ -50,7 +43,8 @@ function MemoryFigure({ memory }: { memory: MemorySplit }): ReactElement {
           ))}
           {memory.streamedTrunk > 0 && (
             <Text size="1" color="gray">
-              {formatBytes(memory.streamedTrunk)} of trunk does not fit, and is read for every token
+              {formatBytes(memory.streamedTrunk)} of shared weights do not fit, and are read for
+              every token
             </Text>
           )}
         </Flex>
@@ -67,7 +61,7 @@ export function Projection({
   info: InspectedSource;
   plan: StorePlan;
 }): ReactElement | null {
-  const promptTokens = Math.min(PROMPT_TOKENS, info.contextLength);
+  const promptTokens = Math.min(PAGE_TOKENS, info.contextLength);
   const drives = plan.drives.map(({ folder, bytesPerSecond, share }) => ({
     folder,
     bytesPerSecond,

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { CATALOGUE, type CatalogueId } from '../../app/protocol/catalogue';
 import type { CallResult } from '../../app/protocol/client';
 import type { ModelSource } from '../../app/protocol/models';
 import type { Arrangement } from '../drives/arrangement';
@@ -6,13 +7,15 @@ import type { Arrangement } from '../drives/arrangement';
 export const STEPS = ['Model', 'Drives', 'Measure', 'Plan', 'Install'] as const;
 export type Step = (typeof STEPS)[number];
 
-export type ModelKind = 'kimi' | 'starter' | 'hub' | 'folder';
+export type ModelKind = CatalogueId | 'hub' | 'folder';
 
 export type InspectedSource = CallResult<'models.inspect'>;
 
 interface Wizard {
   /** Undefined on the welcome page. */
   step?: Step;
+  /** The planner is shown in place of the welcome page. */
+  planning?: boolean;
   kind?: ModelKind;
   source?: ModelSource;
   /** Of the source, once the first step is done. */
@@ -32,6 +35,15 @@ export const useWizard = create<Wizard>(() => ({
 
 export function setArrangement(arrangement: Arrangement): void {
   useWizard.setState({ arrangement });
+}
+
+/** Opens the first step on this choice. */
+export function chooseModel(kind: ModelKind): void {
+  const source: ModelSource | undefined =
+    kind === 'hub' || kind === 'folder'
+      ? undefined
+      : { kind: 'hub', repository: CATALOGUE[kind].repository };
+  useWizard.setState({ step: 'Model', kind, source, info: undefined });
 }
 
 /** Goes on or back by one. Before the first step is the welcome page. */

@@ -114,6 +114,9 @@ function trunkBuffer(shape: ModelShape, available: number): number {
 }
 
 /** `needed` is what the request wants of the spare bytes. */
+/** No request of any length would fit. */
+export class BudgetTooSmall extends Error {}
+
 export function budgetTooSmall(shape: ModelShape, allowance: Allowance, needed: number): Error {
   const spare = spareBytes(shape, allowance);
   const least = allowance.budget - spare + needed + RESTART_SLACK_BYTES;
@@ -121,7 +124,7 @@ export function budgetTooSmall(shape: ModelShape, allowance: Allowance, needed: 
   const message = `A memory budget of ${given} is too small: this needs at least ${roundedUp(least)}.`;
   // The request is at fault only if a shorter one would fit.
   const shortest = sequenceBytes(shape, 1) + workBytes(shape, ONE_ROW);
-  return spare < shortest ? new Error(message) : new InvalidInput(message);
+  return spare < shortest ? new BudgetTooSmall(message) : new InvalidInput(message);
 }
 
 function roundedUp(bytes: number): string {

@@ -10,7 +10,7 @@ import { adoptDrives } from './adopt';
 import { ModelSection } from './ModelSection';
 import { UnreadableModels } from './UnreadableModels';
 
-export function DrivesScreen(): ReactElement {
+export function ModelsScreen(): ReactElement {
   const models = useModels();
   const adopt = (
     <Button variant="soft" onClick={() => attempt(adoptDrives())}>
@@ -18,7 +18,7 @@ export function DrivesScreen(): ReactElement {
     </Button>
   );
   return (
-    <Page title="Drives" actions={adopt}>
+    <Page title="Models" actions={adopt}>
       <UnreadableModels />
       {models.map((model) => (
         // A speed test no longer holds once the drives have changed.
