@@ -6,7 +6,7 @@ import { drafterConfig, kimiConfig, SLICE_CONFIG, SLICE_DRAFTER_CONFIG } from '.
 import { scratchFolder, tinyCheckpoint, tinyDrafter } from '../testing/folders';
 import { Checkpoint } from './checkpoint';
 import { parseConfig } from './config';
-import { DrafterCheckpoint } from './drafter';
+import { DrafterCheckpoint, takesDrafter } from './drafter';
 import { findMisfit, parseDrafterConfig } from './drafter-config';
 import { openFolderSource } from './folder-source';
 import { copyCheckpoint, editJson } from './testing/checkpoints';
@@ -110,6 +110,11 @@ test.each([
   await expect(openFor(folder, config.architecture)).rejects.toThrow(
     `${field} is ${JSON.stringify(value) ?? 'missing'}`,
   );
+});
+
+test("Kimi K3.1 has K3's shapes but other weights, so it takes no drafter", () => {
+  const takes = (modelType) => takesDrafter({ family: 'kimi-k3', modelType });
+  expect(['kimi_k3', 'kimi_k31'].map(takes)).toEqual([true, false]);
 });
 
 test("the slice's drafter fits the slice, and the release's does not", () => {

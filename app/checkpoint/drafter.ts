@@ -15,14 +15,23 @@ import { describeSource, type CheckpointSource } from './source';
 /** Training copies these from the model and leaves them as they are. */
 const COPIED_TENSORS = ['embed_tokens.weight', 'lm_head.weight'];
 
+interface ModelKind {
+  family: Architecture['family'];
+  modelType: string;
+}
+
+export function takesDrafter(model: ModelKind): boolean {
+  return familyOf(model).drafterModelType === model.modelType;
+}
+
 /** The model that a drafter is to serve. */
 export interface DrafterTarget {
   name: string;
   architecture: Architecture;
 }
 
-export function requireTakesDrafter(name: string, model: Pick<Architecture, 'family'>): void {
-  if (familyOf(model).takesDrafter) return;
+export function requireTakesDrafter(name: string, model: ModelKind): void {
+  if (takesDrafter(model)) return;
   throw new Error(`${name} takes no drafter of its own: only Kimi K3 does.`);
 }
 
@@ -54,7 +63,6 @@ export class DrafterCheckpoint {
     target?: DrafterTarget,
   ): Promise<DrafterCheckpoint> {
     const where = describeSource(source.origin);
-    if (target) requireTakesDrafter(target.name, target.architecture);
     const json = parseJson(await readSmallFile(source, 'config.json', signal), 'config.json');
     const config = parseDrafterConfig(json);
     const misfit = target && findMisfit(config, target.architecture);

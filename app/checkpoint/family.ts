@@ -77,8 +77,8 @@ export interface Family<Model extends Architecture = Architecture> {
   expertParts(config: ModelConfig<Model>, layer: number, expert: number): ExpertPart[];
   /** Its models are offered as drafters for larger ones. */
   canDraft: boolean;
-  /** A drafter that reads its hidden states can be installed with it. */
-  takesDrafter?: boolean;
+  /** The one of its types whose hidden states a drafter has been trained on. */
+  drafterModelType?: string;
   /** For the cost model. */
   work(model: Model): Work;
   /** Of the layers' matrices as they are stored, unless they are all packed BF16. */

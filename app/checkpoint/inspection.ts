@@ -3,7 +3,7 @@ import { sum } from '../base/numbers';
 import type { ModelSource, SourceInfo, WeightSummary } from '../protocol/models';
 import { inParallel } from '../base/parallel';
 import { Checkpoint, hasTokenizer, readSmallFile, TOKENIZER_FILES } from './checkpoint';
-import { familyOf } from './families';
+import { takesDrafter } from './drafter';
 import { describeSource, type CheckpointSource } from './source';
 
 /** A checkpoint whose every needed tensor has been checked. */
@@ -87,7 +87,7 @@ export async function inspect(source: CheckpointSource, signal: AbortSignal): Pr
     downloadBytes: sum(checkpoint.shardBytes),
     license: await readLicense(source, signal),
     weights,
-    takesDrafter: familyOf(architecture).takesDrafter ?? false,
+    takesDrafter: takesDrafter({ family: architecture.family, modelType }),
     warnings: findWarnings(checkpoint),
   };
   return { checkpoint, info, blobBytes };

@@ -1,5 +1,6 @@
 import { sum } from '../base/numbers';
 import { hasTokenizer } from '../checkpoint/checkpoint';
+import { takesDrafter } from '../checkpoint/drafter';
 import { familyOf } from '../checkpoint/families';
 import type { ModelInfo, TaskProgress } from '../protocol/models';
 import { describeDrafter, revisionOf } from '../store/layout';
@@ -64,7 +65,7 @@ export function describeModel(
     revision: revisionOf(manifest),
     ...manifest.model,
     canDraft: familyOf(manifest.model).canDraft,
-    takesDrafter: familyOf(manifest.model).takesDrafter ?? false,
+    takesDrafter: takesDrafter(manifest.model),
     drafter: describeDrafter(manifest),
     addingDrafter: manifest.addingDrafter?.source ?? null,
     hasTokenizer: hasTokenizer(Object.keys(manifest.textFiles)),

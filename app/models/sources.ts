@@ -5,7 +5,7 @@ import { drafterLayer } from '../store/manifest';
 import type { OpenLayerSource } from '../store/recovery';
 import type { Store } from '../store/store';
 import { Checkpoint } from '../checkpoint/checkpoint';
-import { DrafterCheckpoint, type DrafterTarget } from '../checkpoint/drafter';
+import { DrafterCheckpoint, requireTakesDrafter, type DrafterTarget } from '../checkpoint/drafter';
 import { openFolderSource } from '../checkpoint/folder-source';
 import { inspect, type Inspection } from '../checkpoint/inspection';
 import type { CheckpointSource } from '../checkpoint/source';
@@ -75,9 +75,11 @@ export class Sources {
     if (!source) return undefined;
     const last = this.lastDrafter;
     if (last?.target === target && isDeepStrictEqual(last.asked, source)) return last.drafter;
-    const { architecture } = target.checkpoint.config;
+    const name = target.info.suggestedName;
+    const { architecture, modelType } = target.checkpoint.config;
+    requireTakesDrafter(name, { family: architecture.family, modelType });
     const drafter = await this.openDrafter(source, signal, {
-      name: target.info.suggestedName,
+      name,
       architecture,
     });
     this.lastDrafter = { asked: source, target, drafter };

@@ -303,7 +303,7 @@ export const kimiK3: Family<KimiArchitecture> = {
   trunkTensors,
   expertParts,
   canDraft: false,
-  takesDrafter: true,
+  drafterModelType: 'kimi_k3',
   work,
   expertEncoding: 'mxfp4',
 };
