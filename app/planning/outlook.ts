@@ -22,7 +22,9 @@ function filesPerNight(basis: CostBasis, contextLength: number): number | null {
   const { hours, promptTokens, outputTokens } = NIGHT;
   if (promptTokens + outputTokens > contextLength) return null;
   const files = { requests: ENDLESS_REQUESTS, promptTokens, outputTokens, sharedTokens: 0 };
-  return ifItFits(() => Math.round((ENDLESS_REQUESTS * hours * 3600) / projectJob(basis, files).seconds));
+  return ifItFits(() =>
+    Math.round((ENDLESS_REQUESTS * hours * 3600) / projectJob(basis, files).seconds),
+  );
 }
 
 export function outlookOf(basis: CostBasis, contextLength: number): Outlook {

@@ -47,7 +47,9 @@ const CONFIGS: Record<CatalogueId, object> = {
 
 /** By its id or its Hub id, in any letter case. */
 export function findInCatalogue(name: string): CatalogueId | undefined {
-  return CATALOGUE_IDS.find((id) => [id, modelKey(CATALOGUE[id].repository)].includes(modelKey(name)));
+  return CATALOGUE_IDS.find((id) =>
+    [id, modelKey(CATALOGUE[id].repository)].includes(modelKey(name)),
+  );
 }
 
 /** From the sizes of its release, which are kept here so that planning needs no network. */

@@ -49,7 +49,8 @@ function collectSpeeds(text: string, earlier: number[] = []): number[] {
 
 const count = (value: number): string =>
   value.toLocaleString('en', { maximumSignificantDigits: 3 });
-const wait = (seconds: number): string => prettyMs(1000 * (seconds < 10 ? seconds : Math.round(seconds)), { unitCount: 2 });
+const wait = (seconds: number): string =>
+  prettyMs(1000 * (seconds < 10 ? seconds : Math.round(seconds)), { unitCount: 2 });
 
 const FIGURES: [string, (outlook: Outlook) => string][] = [
   ['Tokens a second', ({ tokensPerSecond }) => count(tokensPerSecond)],
