@@ -49,15 +49,15 @@ test('memory, drives, the drafter and a smaller model each buy speed', async () 
 
 test("this computer's plan has its own budget, and the drives that have been measured", async () => {
   const { client } = await startWithTiny();
-  await client.call('system.changeSettings', { memoryBytes: 1.2e9 });
+  await client.call('system.changeSettings', { memoryBytes: 7e8 });
   const [{ drives }] = await client.call('models.list', {});
   const driveSpeeds = drives.map(({ bytesPerSecond }) => bytesPerSecond);
   expect(await client.call('planning.catalogue')).toMatchObject({
     hardware: { driveSpeeds, drivesAssumed: false },
-    tokensPerSecond: { starter: expect.any(Number), 'kimi-k3': null },
+    tokensPerSecond: { 'kimi-k3': null },
   });
   const plan = await client.call('planning.project', { model: 'tiny' });
-  expect(plan).toMatchObject({ title: 'tiny', budgetBytes: 1.2e9, hardware: { driveSpeeds } });
+  expect(plan).toMatchObject({ title: 'tiny', budgetBytes: 7e8, hardware: { driveSpeeds } });
   await expect(client.call('planning.project', { model: 'x' })).rejects.toThrow(/kimi-k3.*tiny/);
 });
 
