@@ -81,7 +81,10 @@ export function ServerGroup(): ReactElement | null {
         />
       </Row>
       {url && (
-        <Row label="Base URL" help="Give it to a client, with the name of an installed model.">
+        <Row
+          label="Base URL"
+          help="Give it to a client, with the name of an installed model. For Anthropic’s clients, leave out /v1."
+        >
           <Copyable shown={url} text={url} label="Copy the base URL" />
         </Row>
       )}
