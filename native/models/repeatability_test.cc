@@ -15,8 +15,16 @@ class SameBits : public testing::TestWithParam<Architecture> {
     return {&expected[first * vocabulary], expected.data() + end * vocabulary};
   }
 
+  // Once for each model, since under qemu it takes seconds.
+  const Logits& plainLogits() const {
+    static std::map<std::string, Logits> byModel;
+    Logits& logits = byModel[familyName(GetParam())];
+    if (logits.empty()) logits = EngineRig(GetParam()).feed(0, prompt);
+    return logits;
+  }
+
   const Tokens prompt = randomTokens(70);
-  const Logits expected = EngineRig(GetParam()).feed(0, prompt);
+  const Logits& expected = plainLogits();
 };
 
 // The tests against reference outputs run on one processor; this carries their result to the
