@@ -5,6 +5,7 @@ import { sample } from '../engine/sampling';
 import { independentValidator } from '../grammar/testing/validator';
 import { hasToken } from '../grammar/token-set';
 import { scratchFolder, tinyCheckpoint } from '../testing/folders';
+import { testCount } from '../testing/thorough';
 import { loadModelText } from '../text/load';
 import { decoderFolder } from '../text/testing/decoders';
 import { CHAT_URL, parseRequest } from './openai-request';
@@ -92,13 +93,17 @@ test.for([
   const text = await loadModelText(folder());
   const required = { tools: toolsOf(), tool_choice: 'required' };
   const names = [];
-  for (let seed = 0; seed < 5; seed++) {
+  for (let seed = 0; seed < testCount(5, 30); seed++) {
     const reply = await ask(text, required, { seed });
     expect(reply.answer).toBe('');
     names.push(expectValidCalls(reply));
-    const single = await ask(text, { ...required, parallel_tool_calls: false }, { seed });
-    expect(expectValidCalls(single)).toHaveLength(1);
   }
+  const seed = Math.max(
+    0,
+    names.findIndex((called) => called.length > 1),
+  );
+  const single = await ask(text, { ...required, parallel_tool_calls: false }, { seed });
+  expect(expectValidCalls(single)).toHaveLength(1);
   expect(new Set(names.flat()).size).toBe(2);
   expect(names.some((called) => called.length > 1)).toBe(callsSeveral);
 

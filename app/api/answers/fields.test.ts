@@ -2,6 +2,7 @@ import { zodFunction, zodResponseFormat, zodTextFormat } from 'openai/helpers/zo
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { tinyCheckpoint } from '../../testing/folders';
+import { testCount } from '../../testing/thorough';
 import { decoderFolder } from '../../text/testing/decoders';
 import { chat, collect, serving } from '../testing/server';
 
@@ -52,10 +53,12 @@ test('ordinary fields are accepted, and each does what it says', async () => {
   }
 });
 
-test.for([
-  ['Kimi K3', tinyCheckpoint],
+const RANDOM_MODELS = [
   ['Qwen3', decoderFolder('qwen3')],
-])("random weights fit the client's own parsers: %s", async ([, folder]) => {
+  ['Kimi K3', tinyCheckpoint],
+].slice(0, testCount(1, 2));
+
+test.for(RANDOM_MODELS)("random weights fit the client's own parsers: %s", async ([, folder]) => {
   const { openai, anthropic } = await serving({ folder });
   const parameters = z.object({ city: z.string().max(5), sure: z.boolean() });
   const body = { ...chat(), max_tokens: 500, thinking_token_budget: 3 };
