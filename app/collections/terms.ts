@@ -81,9 +81,22 @@ function termsOfRun([run, syllabic, unspaced]: RegExpExecArray): string[] {
   return unspaced ? grams(run, 3) : formsOf(run);
 }
 
+/** Most of a text is words that have come before. */
+const remembered = new Map<string, string>();
+const MOST_REMEMBERED = 50_000;
+
+function joinedTerms(run: RegExpExecArray): string {
+  let terms = remembered.get(run[0]);
+  if (terms !== undefined) return terms;
+  terms = termsOfRun(run).join(' ');
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  if (run[0].length <= WORD_LETTERS) remembered.set(run[0], terms);
+  return terms;
+}
+
 /** What the index holds of a text, parted by spaces. To change it, raise the index's version. */
 export function indexedTerms(text: string): string {
-  return Array.from(fold(text).matchAll(RUN), (run) => termsOfRun(run).join(' ')).join(' ');
+  return Array.from(fold(text).matchAll(RUN), joinedTerms).join(' ');
 }
 
 const common = new Set(fold(COMMON_WORDS).split(/\s+/));

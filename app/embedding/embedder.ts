@@ -9,11 +9,9 @@ import type { EmbedderInfo } from '../protocol/embedding';
 import type * as Tasks from './embedding.worker';
 import type { EncoderSpec } from './spec';
 
-/** A query never waits behind a passage. Only `quick` holds the tokenizer. */
-const quick = new TaskThread<typeof Tasks>('embedding', { idleSeconds: 300 });
-const bulk = new TaskThread<typeof Tasks>('embedding', { idleSeconds: 10 });
+const thread = new TaskThread<typeof Tasks>('embedding', { idleSeconds: 300 });
 /** Most cores stay with the big model. */
-const BULK_THREADS = clamp(Math.floor(availableParallelism() / 4), 1, 4);
+const THREADS = clamp(Math.floor(availableParallelism() / 4), 1, 4);
 
 export interface Manifest {
   /** Names the vectors that it makes. */
@@ -33,8 +31,18 @@ export async function hashOfFile(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
+/** One vector of the length 1, from the last layer's rows. */
+function pool(rows: Float32Array, { width, pooling }: EncoderSpec): Float32Array {
+  const pooled = new Float32Array(width);
+  const end = pooling === 'first' ? width : rows.length;
+  for (let at = 0; at < end; at++) pooled[at % width]! += rows[at]!;
+  const length = Math.hypot(...pooled);
+  return pooled.map((value) => value / length);
+}
+
 /** An installed embedding model. A text's vector does not depend on what else is embedded. */
 export class Embedder {
+  private readonly model: Tasks.Model;
   private checked: Promise<void> | undefined;
   /** A draft is searched for again whenever anything about it changes. */
   private readonly queries = new LRUCache<string, Float32Array>({ max: 8 });
@@ -42,36 +50,43 @@ export class Embedder {
   constructor(
     readonly folder: string,
     readonly manifest: Manifest,
-  ) {}
+  ) {
+    this.model = { folder, spec: manifest.spec, threads: THREADS };
+  }
 
   async embedQuery(query: string): Promise<Float32Array> {
-    const known = this.queries.get(query);
-    if (known) return known;
-    const { ids } = await this.tokenize(this.manifest.spec.prefixes.query + query);
-    const vector = await quick.run('encode', { ...this.files(), ids, threads: 1 });
+    const { model } = this;
+    const text = model.spec.prefixes.query + query;
+    const vector =
+      this.queries.get(query) ??
+      pool(await this.ifIntact(thread.run('runWhole', { model, text })), model.spec);
     this.queries.set(query, vector);
     return vector;
   }
 
   async embedPassage(text: string): Promise<Float32Array> {
-    return this.encode((await this.tokenize(this.manifest.spec.prefixes.passage + text)).ids);
+    return this.encode((await this.tokenize(this.model.spec.prefixes.passage + text)).ids);
   }
 
-  async tokenize(text: string): Promise<Tasks.Tokens> {
-    this.checked ??= this.check();
-    const tokens = quick.run('tokenize', { ...this.files(), text });
-    // Damage explains a failure better than the failure does.
-    await Promise.allSettled([tokens, this.checked]);
+  tokenize(text: string): Promise<Tasks.Tokens> {
+    return this.ifIntact(thread.run('tokenize', { model: this.model, text }));
+  }
+
+  /** A task for each layer, so that a query waits for one layer and not for a whole passage. */
+  async encode(ids: number[]): Promise<Float32Array> {
+    const { model } = this;
+    let rows = await thread.run('rowsOf', { model, ids });
+    for (let layer = 0; layer < model.spec.layers; layer++) {
+      rows = await thread.run('runLayer', { model, layer, rows });
+    }
+    return pool(rows, model.spec);
+  }
+
+  /** The files are checked once, while they load. Damage explains a failure better than that does. */
+  private async ifIntact<Result>(task: Promise<Result>): Promise<Result> {
+    await Promise.allSettled([task, (this.checked ??= this.check())]);
     await this.checked;
-    return tokens;
-  }
-
-  encode(ids: number[]): Promise<Float32Array> {
-    return bulk.run('encode', { ...this.files(), ids, threads: BULK_THREADS });
-  }
-
-  private files(): Tasks.ModelFiles {
-    return { folder: this.folder, spec: this.manifest.spec };
+    return task;
   }
 
   private async check(): Promise<void> {

@@ -4,8 +4,12 @@ import fc from 'fast-check';
 import OpenAI from 'openai';
 import { Tokenizer } from 'tokenizers';
 import { expect, test } from 'vitest';
+import { TaskThread } from '../base/task-thread';
+import { openFolderSource } from '../checkpoint/folder-source';
 import { startTestHost } from '../host/testing/host';
 import { scratchFolder } from '../testing/folders';
+import type * as Tasks from './embedding.worker';
+import { readSpec } from './spec';
 import { expectedVectors, installEmbedder, tinyEmbedder } from './testing/embedders';
 import { readTokenizer } from './tokenizer';
 
@@ -81,6 +85,18 @@ test.for([
     installing: null,
     problem: expect.stringContaining(reason),
   });
+});
+
+test('several threads, as on a computer with many cores, give the same vector', async () => {
+  const folder = tinyEmbedder('xlm-roberta');
+  const open = (name: string) => openFolderSource(join(folder, name));
+  const spec = await readSpec(await open(''), open, new AbortController().signal);
+  const thread = new TaskThread<typeof Tasks>('embedding', { idleSeconds: 0.5 });
+  const rows = await thread.run('runWhole', { model: { folder, spec, threads: 2 }, text: texts[2]! });
+  const length = Math.hypot(...rows.subarray(0, spec.width));
+  expect([...rows.subarray(0, spec.width)].map((value) => value / length)).toEqual(
+    vectors['xlm-roberta']![2]!.map((value) => expect.closeTo(value, 4)),
+  );
 });
 
 test('a Unigram vocabulary cuts text as the tokenizers library does', async () => {

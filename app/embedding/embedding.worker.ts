@@ -1,13 +1,14 @@
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openEncoder, type Encoder } from './encoder';
 import { TOKENIZER, WEIGHTS, type EncoderSpec } from './spec';
 import { readTokenizer } from './tokenizer';
 
-export interface ModelFiles {
+export interface Model {
   /** No other model ever has the same. */
   folder: string;
   spec: EncoderSpec;
+  threads: number;
 }
 
 export interface Tokens {
@@ -17,43 +18,45 @@ export interface Tokens {
   cut: boolean;
 }
 
+interface Loaded {
+  folder: string;
+  idsOf: (text: string) => Promise<number[]>;
+  encoder: Encoder;
+}
+
 /** No token is longer in practice, and the library is slow on megabytes. */
 const CHARACTERS_A_TOKEN = 32;
 
-let tokenizer: { folder: string; encode: (text: string) => Promise<number[]> } | undefined;
-let loaded: { folder: string; file: number; encoder: Encoder } | undefined;
+let loaded: Loaded | undefined;
 
-export async function tokenize({
-  folder,
-  spec,
-  text,
-}: ModelFiles & { text: string }): Promise<Tokens> {
-  if (tokenizer?.folder !== folder) {
-    tokenizer = {
-      folder,
-      encode: await readTokenizer(readFileSync(join(folder, TOKENIZER), 'utf8')),
-    };
-  }
-  const { maxTokens } = spec;
+async function load({ folder, spec, threads }: Model): Promise<Loaded> {
+  if (loaded?.folder === folder) return loaded;
+  await loaded?.encoder.close();
+  loaded = undefined;
+  const idsOf = await readTokenizer(readFileSync(join(folder, TOKENIZER), 'utf8'));
+  const encoder = await openEncoder(join(folder, WEIGHTS), spec, threads);
+  return (loaded = { folder, idsOf, encoder });
+}
+
+export async function tokenize({ model, text }: { model: Model; text: string }): Promise<Tokens> {
+  const { maxTokens } = model.spec;
   const beginning = text.slice(0, maxTokens * CHARACTERS_A_TOKEN);
-  const ids = await tokenizer.encode(beginning);
+  const ids = await (await load(model)).idsOf(beginning);
   if (ids.length <= maxTokens) return { ids, cut: beginning.length < text.length };
   return { ids: [...ids.slice(0, maxTokens - 1), ids.at(-1)!], cut: true };
 }
 
-async function load({ folder, spec, threads }: ModelFiles & { threads: number }): Promise<void> {
-  if (loaded?.folder !== folder) {
-    const file = openSync(join(folder, WEIGHTS), 'r');
-    const earlier = loaded;
-    loaded = { folder, file, encoder: await openEncoder(file, spec, threads) };
-    await earlier?.encoder.close();
-    if (earlier) closeSync(earlier.file);
-  }
+export async function rowsOf({ model, ids }: { model: Model; ids: number[] }): Promise<Float32Array> {
+  return (await load(model)).encoder.rowsOf(ids);
 }
 
-export async function encode(
-  input: ModelFiles & { ids: number[]; threads: number },
-): Promise<Float32Array> {
-  await load(input);
-  return loaded!.encoder.encode(input.ids);
+export async function runLayer(input: { model: Model; layer: number; rows: Float32Array }): Promise<Float32Array> {
+  return (await load(input.model)).encoder.runLayer(input.layer, input.rows);
+}
+
+/** From a text to the last layer's rows, in one task. */
+export async function runWhole({ model, text }: { model: Model; text: string }): Promise<Float32Array> {
+  let rows = await rowsOf({ model, ids: (await tokenize({ model, text })).ids });
+  for (let layer = 0; layer < model.spec.layers; layer++) rows = await runLayer({ model, layer, rows });
+  return rows;
 }

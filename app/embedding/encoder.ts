@@ -1,10 +1,11 @@
+import { closeSync, openSync } from 'node:fs';
 import { env, InferenceSession, Tensor } from 'onnxruntime-web';
 import { Graph } from './onnx';
 import { WORD_TABLE, type EncoderSpec } from './spec';
 import { readFloats } from './weights';
 
-/** BERT's layers, from one text's rows to as many rows. A text has no neighbours, so no padding. */
-function layersGraph(file: number, spec: EncoderSpec): Uint8Array {
+/** One of BERT's layers, from one text's rows to as many rows. A text has no neighbours, so no padding. */
+function openLayer(file: number, spec: EncoderSpec, layer: number): Promise<InferenceSession> {
   const { width, heads, tensors } = spec;
   const graph = new Graph();
   const weights = (name: string): string[] =>
@@ -36,38 +37,39 @@ function layersGraph(file: number, spec: EncoderSpec): Uint8Array {
     return shaped(turned(mixed, 1, 0, 2), -1, width);
   }
 
-  let rows = norm(graph.input, 'embeddings.LayerNorm');
-  for (let layer = 0; layer < spec.layers; layer++) {
-    const at = `encoder.layer.${layer}`;
-    rows = added(rows, attention(rows, `${at}.attention.self`), `${at}.attention.output`);
-    const inner = graph.apply('Gelu', [dense(rows, `${at}.intermediate.dense`)]);
-    rows = added(rows, inner, `${at}.output`);
-  }
-  return graph.encode(rows);
+  const at = `encoder.layer.${layer}`;
+  const input = layer === 0 ? norm(graph.input, 'embeddings.LayerNorm') : graph.input;
+  const rows = added(input, attention(input, `${at}.attention.self`), `${at}.attention.output`);
+  const inner = graph.apply('Gelu', [dense(rows, `${at}.intermediate.dense`)]);
+  return InferenceSession.create(graph.encode(added(rows, inner, `${at}.output`)), {
+    externalData: graph.matrices,
+    // It finds nothing to gain in this graph, and takes a second to look.
+    graphOptimizationLevel: 'disabled',
+    logSeverityLevel: 3,
+  });
 }
 
 export interface Encoder {
-  /** The vector has the length 1. */
-  encode(ids: number[]): Promise<Float32Array>;
+  /** What the first layer takes: a row for each token. */
+  rowsOf(ids: number[]): Float32Array;
+  runLayer(layer: number, rows: Float32Array): Promise<Float32Array>;
   close(): Promise<void>;
 }
 
 /**
- * Runs the open safetensors `file` in ONNX Runtime. The table of words is nine tenths of a
- * multilingual model, so it stays on the disk and only a text's own rows are read.
+ * Runs a safetensors file in ONNX Runtime. The table of words is nine tenths of a multilingual
+ * model, so it stays on the disk and only a text's own rows are read.
  */
-export async function openEncoder(
-  file: number,
-  spec: EncoderSpec,
-  threads: number,
-): Promise<Encoder> {
-  const { width, tensors, firstPosition, pooling } = spec;
+export async function openEncoder(path: string, spec: EncoderSpec, threads: number): Promise<Encoder> {
+  const { width, tensors, firstPosition } = spec;
   env.wasm.numThreads = threads;
-  const session = await InferenceSession.create(layersGraph(file, spec), { logSeverityLevel: 3 });
+  const file = openSync(path, 'r');
+  const layers: InferenceSession[] = [];
+  while (layers.length < spec.layers) layers.push(await openLayer(file, spec, layers.length));
   const positions = readFloats(file, tensors['embeddings.position_embeddings.weight']!);
   const type = readFloats(file, tensors['embeddings.token_type_embeddings.weight']!, 0);
   return {
-    async encode(ids) {
+    rowsOf(ids) {
       const rows = new Float32Array(ids.length * width);
       for (const [at, id] of ids.entries()) {
         const position = positions.subarray((firstPosition + at) * width);
@@ -77,14 +79,15 @@ export async function openEncoder(
           at * width,
         );
       }
-      const outputs = await session.run({ input: new Tensor(rows, [ids.length, width]) });
-      const states = Object.values(outputs)[0]!.data as Float32Array;
-      const pooled = new Float32Array(width);
-      const end = pooling === 'first' ? width : states.length;
-      for (let at = 0; at < end; at++) pooled[at % width]! += states[at]!;
-      const length = Math.hypot(...pooled);
-      return pooled.map((value) => value / length);
+      return rows;
     },
-    close: () => session.release(),
+    async runLayer(layer, rows) {
+      const input = new Tensor(rows, [rows.length / width, width]);
+      return Object.values(await layers[layer]!.run({ input }))[0]!.data as Float32Array;
+    },
+    async close() {
+      closeSync(file);
+      for (const layer of layers) await layer.release();
+    },
   };
 }

@@ -19,7 +19,9 @@ const FORMAT = `
   }
   message Tensor {
     repeated int64 shape = 1; optional int32 type = 2; optional string name = 8; optional bytes data = 9;
+    repeated Pair external = 13; optional int32 location = 14;
   }
+  message Pair { optional string key = 1; optional string value = 2; }
   message Value { optional string name = 1; optional Type type = 2; }
   message Type { optional TensorType tensor = 1; }
   message TensorType { optional int32 element = 1; }`;
@@ -27,6 +29,7 @@ const FORMAT = `
 const IR_VERSION = 9;
 /** The first with Gelu. */
 const OPSET = 20;
+const EXTERNAL = 1;
 const ELEMENT = { float: 1, int64: 7 };
 const ATTRIBUTE_TYPE = { f: 1, i: 2, ints: 7 };
 
@@ -35,14 +38,22 @@ type Attribute = { f: number } | { i: number } | { ints: number[] };
 /** Builds an ONNX model with one input and one output, both of floats. Values go by their names. */
 export class Graph {
   readonly input = 'input';
+  /** These stay out of the model's file, of which the runtime would hold two more copies. */
+  readonly matrices: { path: string; data: Uint8Array }[] = [];
   private readonly nodes: object[] = [];
   private readonly constants: object[] = [];
 
   constant(values: Float32Array | BigInt64Array, shape: number[]): string {
-    const name = `constant ${this.constants.length}`;
+    const name = `constant${this.constants.length}`;
     const type = values instanceof Float32Array ? ELEMENT.float : ELEMENT.int64;
     const data = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
-    this.constants.push({ name, shape, type, data });
+    if (shape.length < 2) {
+      this.constants.push({ name, shape, type, data });
+    } else {
+      const external = [{ key: 'location', value: name }];
+      this.constants.push({ name, shape, type, external, location: EXTERNAL });
+      this.matrices.push({ path: name, data });
+    }
     return name;
   }
 

@@ -88,8 +88,11 @@ export function findPassages(sql: Statements, { index, words, meaning, limit }: 
     .sort(byScore)
     .slice(0, limit)
     .map(({ id, score, fits }) => ({ ...passageAt(sql, id), score, fits }));
-  const [keys] = sql.all<{ count: number }>('SELECT count(DISTINCT key) AS count FROM passages');
-  return { passages, partlyEmbedded: meaning !== undefined && byMeaning.size < keys!.count };
+  return { passages, partlyEmbedded: meaning !== undefined && byMeaning.size < countTexts(sql) };
+}
+
+function countTexts(sql: Statements): number {
+  return sql.all<{ count: number }>('SELECT count(DISTINCT key) AS count FROM passages')[0]!.count;
 }
 
 function passageAt(sql: Statements, id: number): Passage {

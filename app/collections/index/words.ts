@@ -3,7 +3,7 @@ import type { Statements } from '../../base/statements';
 import { queryTerms } from '../terms';
 
 /** The rarest terms are looked up until they have matched this often; the others would say little. */
-const MOST_MATCHES = 40_000;
+const MOST_MATCHES = 15_000;
 const MOST_TERMS = 400;
 
 export interface WordMatch {
