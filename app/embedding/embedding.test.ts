@@ -92,7 +92,10 @@ test('several threads, as on a computer with many cores, give the same vector', 
   const open = (name: string) => openFolderSource(join(folder, name));
   const spec = await readSpec(await open(''), open, new AbortController().signal);
   const thread = new TaskThread<typeof Tasks>('embedding', { idleSeconds: 0.5 });
-  const rows = await thread.run('runWhole', { model: { folder, spec, threads: 2 }, text: texts[2]! });
+  const rows = await thread.run('runWhole', {
+    model: { folder, spec, threads: 2 },
+    text: texts[2]!,
+  });
   const length = Math.hypot(...rows.subarray(0, spec.width));
   expect([...rows.subarray(0, spec.width)].map((value) => value / length)).toEqual(
     vectors['xlm-roberta']![2]!.map((value) => expect.closeTo(value, 4)),

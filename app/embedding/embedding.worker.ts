@@ -46,17 +46,34 @@ export async function tokenize({ model, text }: { model: Model; text: string }):
   return { ids: [...ids.slice(0, maxTokens - 1), ids.at(-1)!], cut: true };
 }
 
-export async function rowsOf({ model, ids }: { model: Model; ids: number[] }): Promise<Float32Array> {
+export async function rowsOf({
+  model,
+  ids,
+}: {
+  model: Model;
+  ids: number[];
+}): Promise<Float32Array> {
   return (await load(model)).encoder.rowsOf(ids);
 }
 
-export async function runLayer(input: { model: Model; layer: number; rows: Float32Array }): Promise<Float32Array> {
+export async function runLayer(input: {
+  model: Model;
+  layer: number;
+  rows: Float32Array;
+}): Promise<Float32Array> {
   return (await load(input.model)).encoder.runLayer(input.layer, input.rows);
 }
 
 /** From a text to the last layer's rows, in one task. */
-export async function runWhole({ model, text }: { model: Model; text: string }): Promise<Float32Array> {
+export async function runWhole({
+  model,
+  text,
+}: {
+  model: Model;
+  text: string;
+}): Promise<Float32Array> {
   let rows = await rowsOf({ model, ids: (await tokenize({ model, text })).ids });
-  for (let layer = 0; layer < model.spec.layers; layer++) rows = await runLayer({ model, layer, rows });
+  for (let layer = 0; layer < model.spec.layers; layer++)
+    rows = await runLayer({ model, layer, rows });
   return rows;
 }

@@ -60,7 +60,11 @@ export interface Encoder {
  * Runs a safetensors file in ONNX Runtime. The table of words is nine tenths of a multilingual
  * model, so it stays on the disk and only a text's own rows are read.
  */
-export async function openEncoder(path: string, spec: EncoderSpec, threads: number): Promise<Encoder> {
+export async function openEncoder(
+  path: string,
+  spec: EncoderSpec,
+  threads: number,
+): Promise<Encoder> {
   const { width, tensors, firstPosition } = spec;
   env.wasm.numThreads = threads;
   const file = openSync(path, 'r');
