@@ -37,7 +37,7 @@ type Candidate = Row & Pick<FoundPassage, 'score' | 'fits'>;
 const ROWS = 'SELECT id, file, is_entry AS isEntry, key FROM passages';
 const byScore = (a: Candidate, b: Candidate): number => b.score - a.score || a.id - b.id;
 
-/** Set by `scripts/bench/retrieval.bench.ts`, to turn away few questions that have an answer. */
+/** Set on XQuAD, to turn away few questions that have an answer. */
 function mayAnswer(coverage: number, closeness: number | undefined): boolean {
   if (closeness === undefined) return coverage >= 0.3;
   return coverage >= 0.6 || closeness + 0.3 * coverage >= 0.4;
