@@ -81,4 +81,7 @@ if(TRIBUTARY_TESTS)
     TRIBUTARY_TESTING_FOLDER="${CMAKE_SOURCE_DIR}/testing")
   target_compile_options(native_tests PRIVATE -Og)
   target_link_libraries(native_tests PRIVATE engine GTest::gtest_main)
+
+  add_executable(one_row EXCLUDE_FROM_ALL ../scripts/bench/one-row.cc testing/random_weights.cc)
+  target_link_libraries(one_row PRIVATE engine)
 endif()

@@ -100,53 +100,56 @@ void multiplyGroup(const MatrixView& weights, size_t firstRow, const float* tile
   }
 }
 
-// One input against whole blocks of FP8 rows that share their scales. A power of two can just as
-// well go on the input, once for all the rows. False if the rows are not like that.
+// One input against FP8 rows that share their scales. A power of two can just as well go on the
+// input, once for all the rows.
 template <size_t kWeights>
-bool multiplyFp8Group(const MatrixView& weights, size_t firstRow, const float* input, Rows output) {
-  Fp8Row rows[kWeights];
-  Floats sums[kWeights];
-  TRIBUTARY_UNROLL
-  for (size_t w = 0; w < kWeights; ++w) {
-    rows[w] = Fp8Row(weights, firstRow + w);
-    sums[w] = broadcast(0);
-  }
-  if (weights.columns % kFp8Square != 0 || !rows[0].sharesScalesWith(rows[kWeights - 1]))
-    return false;
-  Prefetcher nextGroup(rows[0].data(), kWeights * weights.columns);
-  for (size_t first = 0; first < rows[0].regularEnd(); first += Fp8Row::kBlocksPerScale) {
-    const Floats factor = rows[0].factor(first);
-    for (size_t block = first; block < first + Fp8Row::kBlocksPerScale; ++block) {
+void multiplyFp8Group(const Fp8Row& first, size_t columns, const float* input, float* output) {
+  Floats sums[kWeights] = {};
+  Prefetcher nextGroup(first.data(), kWeights * columns);
+  for (size_t column = 0; column < columns;) {
+    const Floats factor = first.factor(column / kBlockColumns);
+    for (const size_t end = column + kFp8Square; column != end; column += kBlockColumns) {
       nextGroup.advance(kWeights * Fp8Row::kBlockBytes);
-      Block scaled;
+      Fp8Bytes bytes[kWeights];
+      TRIBUTARY_UNROLL
+      for (size_t w = 0; w < kWeights; ++w) bytes[w].load(first.data() + w * columns + column);
       TRIBUTARY_UNROLL
       for (size_t part = 0; part < kBlockVectors; ++part) {
-        scaled.parts[part] = loadFloats(input + block * kBlockColumns + part * kLanes) * factor;
-      }
-      TRIBUTARY_UNROLL
-      for (size_t w = 0; w < kWeights; ++w) {
-        const Block codes = rows[w].unscaled(block);
+        const Floats scaled = loadFloats(input + column + part * kLanes) * factor;
         TRIBUTARY_UNROLL
-        for (size_t part = 0; part < kBlockVectors; ++part) {
-          sums[w] = multiplyAdd(codes.parts[part], scaled.parts[part], sums[w]);
+        for (size_t w = 0; w < kWeights; ++w) {
+          sums[w] = multiplyAdd(bytes[w].widen(part), scaled, sums[w]);
         }
       }
     }
   }
   TRIBUTARY_UNROLL
-  for (size_t w = 0; w < kWeights; ++w) output[0][firstRow + w] = sumLanes(sums[w]);
-  return true;
+  for (size_t w = 0; w < kWeights; ++w) output[w] = sumLanes(sums[w]);
+}
+
+// For rows of whole squares. Groups end where the scales change.
+void multiplyOneByFp8(const MatrixView& weights, const float* input, float* output) {
+  constexpr size_t kMostRows = 6;
+  for (size_t row = 0, count = 0; row < weights.rows; row += count) {
+    const size_t left =
+        std::min(weights.rows - row, kFp8Square - (weights.firstRow + row) % kFp8Square);
+    count = left >= kMostRows ? kMostRows : std::min<size_t>(left, 2);
+    const auto multiply = count == 1   ? multiplyFp8Group<1>
+                          : count == 2 ? multiplyFp8Group<2>
+                                       : multiplyFp8Group<kMostRows>;
+    multiply(Fp8Row(weights, row), weights.columns, input, output + row);
+  }
 }
 
 template <class Decoder, size_t kInputs>
 void multiplyTile(const MatrixView& weights, const float* tile, Rows output) {
+  if (std::is_same_v<Decoder, Fp8Row> && kInputs == 1 && weights.columns % kFp8Square == 0) {
+    return multiplyOneByFp8(weights, tile, output.data);
+  }
   // As many rows as leave registers for decoding.
   constexpr size_t kWeights = kInputs <= 2 ? 4 : 2;
   size_t row = 0;
   for (; row + kWeights <= weights.rows; row += kWeights) {
-    if constexpr (std::is_same_v<Decoder, Fp8Row> && kInputs == 1) {
-      if (multiplyFp8Group<kWeights>(weights, row, tile, output)) continue;
-    }
     multiplyGroup<Decoder, kWeights, kInputs>(weights, row, tile, output);
   }
   for (; row < weights.rows; ++row) multiplyGroup<Decoder, 1, kInputs>(weights, row, tile, output);

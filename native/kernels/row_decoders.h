@@ -265,35 +265,31 @@ class Fp8Row {
 
   const std::byte* data() const { return data_; }
   size_t regularEnd() const { return columns_ / kBlockColumns; }
-  bool sharesScalesWith(const Fp8Row& other) const { return scales_ == other.scales_; }
 
-  // The weights are the product of these two.
-  TRIBUTARY_INLINE Block unscaled(size_t block) const { return widen(data_ + block * kBlockBytes); }
+  // What makes weights of the block's Fp8Bytes.
   TRIBUTARY_INLINE Floats factor(size_t block) const {
     const uint32_t exponent = std::to_integer<uint32_t>(scales_[block / kBlocksPerScale]) + 8;
     return broadcast(std::bit_cast<float>(std::min(exponent, 255u) << 23));
   }
 
-  TRIBUTARY_INLINE Block decode(size_t block) const { return scaled(unscaled(block), block); }
+  TRIBUTARY_INLINE Block decode(size_t block) const {
+    return widen(data_ + block * kBlockBytes, factor(block));
+  }
 
   TRIBUTARY_INLINE Block decodeAny(size_t block) {
     if (block < regularEnd()) return decode(block);
     std::byte padded[kBlockBytes] = {};
     std::memcpy(padded, data_ + block * kBlockBytes, columns_ % kBlockBytes);
-    return scaled(widen(padded), block);
+    return widen(padded, factor(block));
   }
 
  private:
-  static TRIBUTARY_INLINE Block widen(const std::byte* bytes) {
-    Block block;
-    loadFp8(bytes, block.parts);
-    return block;
-  }
-
-  TRIBUTARY_INLINE Block scaled(Block weights, size_t block) const {
-    const Floats scale = factor(block);
+  static TRIBUTARY_INLINE Block widen(const std::byte* source, Floats factor) {
+    Fp8Bytes bytes;
+    bytes.load(source);
+    Block weights;
     TRIBUTARY_UNROLL
-    for (Floats& part : weights.parts) part = part * scale;
+    for (size_t i = 0; i < kBlockVectors; ++i) weights.parts[i] = bytes.widen(i) * factor;
     return weights;
   }
 

@@ -21,20 +21,6 @@ TRIBUTARY_INLINE Floats loadSignedBytes(const void* source) {
   const __m128i bytes = _mm_loadl_epi64(static_cast<const __m128i*>(source));
   return {_mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(bytes))};
 }
-// 32 E4M3 bytes, each over 256: the even ones of the first sixteen, their odd ones, and the same of
-// the last. Shifting a byte into a half repeats its sign, and the mask drops the repeat.
-TRIBUTARY_INLINE void loadFp8(const void* source, Floats (&parts)[4]) {
-  const __m256i bytes = _mm256_loadu_si256(static_cast<const __m256i*>(source));
-  const __m256i mask = _mm256_set1_epi16(~0x407f);
-  __m256i halves[] = {_mm256_maddubs_epi16(_mm256_set1_epi16(128), bytes) & mask,
-                      _mm256_srai_epi16(bytes, 1) & mask};
-  // Halves that are widened from memory need no shuffles, which makes a product a fifth faster.
-  asm("" : "+m"(halves));
-  TRIBUTARY_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    parts[i] = loadHalfFloats(reinterpret_cast<const __m128i*>(&halves[i % 2]) + i / 2);
-  }
-}
 TRIBUTARY_INLINE uint16_t toHalf(float value) {
   return _cvtss_sh(value, _MM_FROUND_TO_NEAREST_INT);
 }
@@ -121,5 +107,26 @@ TRIBUTARY_INLINE Floats widenEven(Bytes words) {
 TRIBUTARY_INLINE Floats widenOdd(Bytes words) {
   return {_mm256_castsi256_ps(words.lanes & _mm256_set1_epi32(~0xffff))};
 }
+
+// 32 E4M3 bytes on their way to floats, each over 256. The parts are the even ones of the first
+// sixteen, their odd ones, and the same of the last.
+class Fp8Bytes {
+ public:
+  // Shifting a byte into a half repeats its sign, and the mask drops the repeat.
+  TRIBUTARY_INLINE void load(const void* source) {
+    const __m256i bytes = loadBytes(source).lanes, mask = _mm256_set1_epi16(~0x407f);
+    halves_[0] = _mm256_maddubs_epi16(_mm256_set1_epi16(128), bytes) & mask;
+    halves_[1] = _mm256_srai_epi16(bytes, 1) & mask;
+    // Halves that are widened from memory need no shuffles.
+    asm("" : "+m"(halves_));
+  }
+
+  TRIBUTARY_INLINE Floats widen(size_t part) const {
+    return loadHalfFloats(reinterpret_cast<const __m128i*>(&halves_[part % 2]) + part / 2);
+  }
+
+ private:
+  __m256i halves_[2];
+};
 
 }  // namespace tributary

@@ -25,16 +25,6 @@ TRIBUTARY_INLINE Floats loadSignedBytes(const void* source) {
   const int16x8_t words = vmovl_s8(vld1_s8(static_cast<const int8_t*>(source)));
   return {vcvtq_f32_s32(vmovl_s16(vget_low_s16(words))), vcvtq_f32_s32(vmovl_high_s16(words))};
 }
-TRIBUTARY_INLINE void loadFp8(const void* source, Floats (&parts)[4]) {
-  TRIBUTARY_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    const int16x8_t words =
-        vreinterpretq_s16_s8(vld1q_s8(static_cast<const int8_t*>(source) + i / 2 * 16));
-    const int16x8_t moved = vshrq_n_s16(i % 2 == 0 ? vshlq_n_s16(words, 8) : words, 1);
-    const float16x8_t halves = vreinterpretq_f16_s16(moved & vdupq_n_s16(~0x407f));
-    parts[i] = {vcvt_f32_f16(vget_low_f16(halves)), vcvt_high_f32_f16(halves)};
-  }
-}
 TRIBUTARY_INLINE uint16_t toHalf(float value) {
   return vget_lane_u16(vreinterpret_u16_f16(vcvt_f16_f32(vdupq_n_f32(value))), 0);
 }
@@ -116,5 +106,20 @@ TRIBUTARY_INLINE Floats widenOdd(Bytes words) {
   return {vreinterpretq_f32_u32(vreinterpretq_u32_u8(words.low) & upper),
           vreinterpretq_f32_u32(vreinterpretq_u32_u8(words.high) & upper)};
 }
+
+class Fp8Bytes {
+ public:
+  TRIBUTARY_INLINE void load(const void* source) { bytes_ = static_cast<const int8_t*>(source); }
+
+  TRIBUTARY_INLINE Floats widen(size_t part) const {
+    const int16x8_t words = vreinterpretq_s16_s8(vld1q_s8(bytes_ + part / 2 * 16));
+    const int16x8_t moved = vshrq_n_s16(part % 2 == 0 ? vshlq_n_s16(words, 8) : words, 1);
+    const float16x8_t halves = vreinterpretq_f16_s16(moved & vdupq_n_s16(~0x407f));
+    return {vcvt_f32_f16(vget_low_f16(halves)), vcvt_high_f32_f16(halves)};
+  }
+
+ private:
+  const int8_t* bytes_;
+};
 
 }  // namespace tributary
