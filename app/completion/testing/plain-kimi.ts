@@ -2,24 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { range } from '../../base/numbers';
 import { floatsOf, mxfp4Of, readTensors } from '../../synthetic/testing/safetensors';
+import { add, blend, dot, scale, sigmoid, softmax, split, times, type Vector } from './vectors';
 
-type Vector = number[];
-
-const dot = (a: Vector, b: Vector) => a.reduce((sum, x, i) => sum + x * b[i], 0);
-const add = (a: Vector, b: Vector) => a.map((x, i) => x + b[i]);
-const scale = (a: Vector, factor: number) => a.map((x) => x * factor);
-const times = (rows: Vector[], x: Vector) => rows.map((row) => dot(row, x));
-const sigmoid = (x: number) => 1 / (1 + Math.exp(-x));
-const split = (a: Vector, width: number) =>
-  range(a.length / width).map((i) => a.slice(i * width, (i + 1) * width));
-const blend = (vectors: Vector[], weights: Vector) =>
-  vectors.map((v, i) => scale(v, weights[i])).reduce(add);
 const unit = (a: Vector) => scale(a, 1 / Math.sqrt(dot(a, a) + 1e-6));
-
-function softmax(scores: Vector) {
-  const powers = scores.map((score) => Math.exp(score - Math.max(...scores)));
-  return scale(powers, 1 / powers.reduce((a, b) => a + b));
-}
 
 /**
  * K3's formulas a token at a time in float64, sharing no code with the install or the engine.
