@@ -6,14 +6,14 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
-/** About 1,000 tokens, from a release so that it never changes. */
-const FILE = execFileSync('git', ['show', 'e33edcb:app/engine/drafts/controller.ts']).toString();
-const CHANGES = 'set STAKE to 0.02, MARGIN to 1.15 and FADE to 0.99';
+/** About 1,300 tokens, from a release so that it never changes. */
+const FILE = execFileSync('git', ['show', 'e33edcb:app/engine/sampling.ts']).toString();
+const CHANGES = 'replace `= 48` with `= 40`, `= 64` with `= 32`, and `sha256` with `sha512`';
 
 const TASKS = {
   rewrite: {
-    chat: `\`\`\`ts\n${FILE}\`\`\`\n\nIn this file, ${CHANGES}. Reply with the complete file, with all its comments, and change nothing else.`,
-    maxTokens: 1100,
+    chat: `\`\`\`ts\n${FILE}\`\`\`\n\nCopy this file exactly, with all its comments, but ${CHANGES}.`,
+    maxTokens: 1500,
   },
   prose: { chat: 'Write a story about a lighthouse keeper who finds a letter.', maxTokens: 160 },
 };
@@ -56,7 +56,6 @@ for (const [name, task] of Object.entries(TASKS)) {
   for (let round = 0; round < Number(values.rounds); round++) {
     const [before, after] = [other, ours].map((build) => generate(build, task));
     if (before.ids.join() !== after.ids.join()) throw new Error(`Drafts changed the ${name}.`);
-    if (round === 0) console.log(after.text);
     ratios.push(after.stats.tokensPerSecond / before.stats.tokensPerSecond);
     console.log(`${name}: ${after.ids.length} tokens, ${describe(after)} to ${describe(before)}`);
   }

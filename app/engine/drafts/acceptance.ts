@@ -55,10 +55,9 @@ export class Acceptance {
     return proposal.tokens.map((_, depth) => (chance *= this.kindOf(proposal, depth).rate));
   }
 
-  /** How often one of the drafter's tokens is right, if those before it are. */
-  draftRate(prior: number): { lately: number; usually: number } {
-    const usually = this.tally('drafter at length').rate(prior, BLOCK_PRIOR_WEIGHT);
-    return { lately: this.tally('drafter').rate(usually, 2), usually };
+  /** How often one of the drafter's tokens has lately been right, if those before it are. */
+  draftRate(prior: number): number {
+    return this.tally('drafter').rate(prior, 2);
   }
 
   /** `actual` is what really followed. */
@@ -100,7 +99,6 @@ export class Acceptance {
         band.add(right, BAND_MEMORY);
         form.add(right, FORM_MEMORY, usual);
         this.tally('drafter').add(right, FORM_MEMORY);
-        this.tally('drafter at length').add(right, BAND_MEMORY);
       },
     };
   }

@@ -6,10 +6,15 @@ const STAKE = 0.012;
 /** A model that is right less often than this gets only this part of the time, to prove otherwise. */
 const HOPELESS_RATE = 0.25;
 const HOPELESS_STAKE = 0.004;
-/** Time that drafts have saved makes up for at most this many steps' worth of later losses. */
-const MAX_CREDIT_STEPS = 3;
+/**
+ * Time that drafts have saved makes up for later losses. Beyond this many steps' worth it fades,
+ * but slowly enough that long blocks pay for the one that ends them.
+ */
+const LASTING_CREDIT_STEPS = 3;
+const CREDIT_FADE = 0.05;
 /** How much more speed-up drafts must promise for each step's worth of losses. */
 const MARGIN_PER_LOST_STEP = 0.25;
+const MAX_LOST_STEPS = 3;
 /** Each number of drafts that is forecast is at least this many times the last. */
 const COUNT_SPACING = 1.15;
 /** About how much equal steps differ in time. */
@@ -46,21 +51,22 @@ export interface DraftOutcome {
 export class DraftController {
   /** Seconds that drafting may lose before it has to hold back. */
   private credit = 0;
+  private lastCharge = 0;
   private secondsSinceCharge = 0;
   /** Measured over forecast time: of plain steps, and beyond that, of the rows that drafts add. */
   private stepRatio = 1;
   private draftRatio = 1;
 
-  /** Whether to spend that long on asking a model for drafts that may not pay. */
-  affords(seconds: number, rate = 1): boolean {
-    return (
-      seconds <= (rate < HOPELESS_RATE ? HOPELESS_STAKE * this.secondsSinceCharge : this.credit)
-    );
+  /** Whether to ask a model for drafts that may not pay. It may take longer than its forecast. */
+  affords(forecast: number, rate = 1): boolean {
+    if (rate >= HOPELESS_RATE) return forecast <= this.credit;
+    return Math.max(forecast, this.lastCharge) <= HOPELESS_STAKE * this.secondsSinceCharge;
   }
 
   /** A model took that long to propose drafts. */
   charge(seconds: number): void {
     this.credit -= seconds;
+    this.lastCharge = seconds;
     this.secondsSinceCharge = 0;
   }
 
@@ -84,7 +90,7 @@ export class DraftController {
 
   /** The index of the option that decodes fastest, or -1 if none is worth the risk. */
   best(options: readonly DraftOption[], step: Forecast): number {
-    const lostSteps = Math.max(0, -this.credit) / (this.stepRatio * step.decoding);
+    const lostSteps = clamp(-this.credit / (this.stepRatio * step.decoding), 0, MAX_LOST_STEPS);
     let best = { index: -1, speedUp: DRAFT_MARGIN + MARGIN_PER_LOST_STEP * lostSteps };
     for (const [index, { gain, seconds }] of options.entries()) {
       const extra = this.draftRatio * (seconds - step.plain);
@@ -118,7 +124,7 @@ export class DraftController {
       this.stepRatio = pulled(this.stepRatio, seconds / step.plain);
       this.draftRatio **= FADE;
     }
-    this.credit = Math.min(this.credit, MAX_CREDIT_STEPS * decoding);
+    this.credit -= CREDIT_FADE * Math.max(0, this.credit - LASTING_CREDIT_STEPS * decoding);
   }
 }
 

@@ -106,12 +106,12 @@ test("a drafter's confidence counts for as much as it has earned", () => {
   expect(telling.chances(block(0.6))[0]).toBeCloseTo(0.9, 1);
   expect(telling.chances(block(0.3))[0]).toBeCloseTo(0.1, 1);
   expect(hollow.chances(block(0.95))[0]).toBeLessThan(0.3);
-  expect(hollow.draftRate(0.7).usually).toBeLessThan(0.1);
+  expect(hollow.draftRate(0.7)).toBeLessThan(0.1);
 
   // One wide step of misses outweighs a long good record.
   for (let run = 0; run < 64; run++) telling.learn(block(0.6), [0]);
   expect(telling.chances(block(0.6))[0]).toBeLessThan(0.2);
-  expect(telling.draftRate(0.7).lately).toBeLessThan(0.15);
+  expect(telling.draftRate(0.7)).toBeLessThan(0.15);
 });
 
 test('savings pay for asking a model that is often right, but not one that is hopeless', () => {
@@ -123,6 +123,17 @@ test('savings pay for asking a model that is often right, but not one that is ho
   expect(controller.affords(0.03, 0.1)).toBe(true);
   controller.charge(0.03);
   expect(controller.affords(0.03, 0.1)).toBe(false);
+  controller.learn(step, 1, null);
+  expect(controller.affords(0.001, 0.1)).toBe(false);
+});
+
+test('a long block that fails does not end drafting', () => {
+  const controller = new DraftController();
+  const step = { decoders: 1, decoding: 1, plain: 1 };
+  const secondsWith = (count: number) => 1 + count / 4;
+  controller.learn(step, secondsWith(255), { forecast: secondsWith(255), accepted: 0 });
+  expect(controller.choose(Array(16).fill(0.9), step, secondsWith)).toBe(16);
+  expect(controller.choose([0.5], step, secondsWith)).toBe(0);
 });
 
 describe('the controller', () => {

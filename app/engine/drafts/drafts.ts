@@ -22,6 +22,8 @@ const MIN_CHANCE = 0.03;
 const GOOD_LOOKUP = { smallModel: 1.5, drafter: 8 };
 /** The drafter goes deeper than pays on average, for the times it is sure, if that costs this little. */
 const CHEAP_DEPTH = 1.5;
+/** One step's drafts are too few to plan a night by, so they move the planner's rate this far. */
+const PLAN_PULL = 0.25;
 
 export interface DraftSetting {
   basis: CostBasis;
@@ -99,12 +101,10 @@ export class Drafts {
     this.controller.learn(planned.forecast, timing.seconds, outcome);
   }
 
-  /** What the drafter's rate now seems to be, if the last step put it to the test. */
-  draftRate(prior: number): number | null {
-    const tested = [...this.guesses.values()]
-      .flat()
-      .some(({ proposal }) => proposal.source === 'drafter');
-    return tested ? this.acceptance.draftRate(prior).usually : null;
+  /** The rate to plan with after one more step, or null if that step wrote nothing. */
+  draftRate(rate: number): number | null {
+    if (!this.planned) return null;
+    return rate + PLAN_PULL * (this.acceptance.draftRate(rate) - rate);
   }
 
   private lookUp(entry: Entry): Proposal {
@@ -131,7 +131,7 @@ export class Drafts {
     const secondsAt = (depth: number): number =>
       passSeconds(basis, { width: wanting.length, depth, context });
     const depths = Array.from({ length: blockSize }, (_, index) => index + 1);
-    const rate = this.acceptance.draftRate(basis.draftRate).lately;
+    const rate = this.acceptance.draftRate(basis.draftRate);
     const options = depths.map((depth) => ({
       gain: wanting.length * (keptTokens(rate, depth).mean - 1),
       seconds: secondsAt(depth) + setting.secondsOf(withBlanks(entries, wanting, depth)),

@@ -180,7 +180,7 @@ export class Runner {
     const { estimator } = this.dependencies;
     const subject = this.subject();
     estimator.learn(subject, limits, basis, timing);
-    const rate = this.drafts.draftRate(basis.draftRate);
+    const rate = basis.shape.drafter ? this.drafts.draftRate(basis.draftRate) : null;
     if (rate !== null) estimator.learnDraftRate(subject, limits, rate, timing.seconds);
   }
 
