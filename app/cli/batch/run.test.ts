@@ -52,14 +52,19 @@ test(`after kill -9 at ${KILLS} points, each request has one result, as in an un
   const [unbroken, broken] = ['unbroken', 'broken'].map((name) => join(scratchFolder(), name));
   expect((await runCli(command(input, unbroken), { home })).code).toBe(0);
   const total = tokensWritten(home);
-  expect((await runCli(['install-drafter', tinyDrafter, '--model', 'tiny'], { home })).code).toBe(0);
+  expect((await runCli(['install-drafter', tinyDrafter, '--model', 'tiny'], { home })).code).toBe(
+    0,
+  );
   const drafting = { home, env: { TRIBUTARY_TUNING: JSON.stringify({ wholeBlocks: true }) } };
 
   // Most points fall after a number of tokens. Every fifth is while the job is stored or reloaded.
   const points = fc.sample(fc.noBias(fc.nat(1000)), { seed: 5, numRuns: KILLS });
   const seen = new Map<string, string>();
   for (const [round, point] of points.entries()) {
-    const { child, output, finished } = startCli(command(input, broken, '--fresh'), round % 2 ? drafting : { home });
+    const { child, output, finished } = startCli(
+      command(input, broken, '--fresh'),
+      round % 2 ? drafting : { home },
+    );
     const due = total + (0.8 * total * (round + point / 1000)) / KILLS;
     const reached = () =>
       round % 5 ? tokensWritten(home) >= due : output.stderr.includes('Requests');
