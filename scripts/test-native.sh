@@ -59,7 +59,10 @@ for target in "$@"; do
     neon)
       build_tests .cache/native/neon --toolchain "$PWD/native/toolchains/linux-arm64.cmake" \
         -DTRIBUTARY_QUICK_BUILD=ON
-      run_tests qemu-aarch64 -cpu neoverse-n1
+      # qemu is slow, so it leaves out what does no arithmetic, and tests that other families repeat.
+      # Every family still has to give its pinned bits.
+      repeated='*Transaction*/Kimi:*SameBits.In*/Kimi:*SameBits.In*/Decoder:*SameBits.OnAny*/Decoder'
+      GTEST_FILTER="-CachePolicy*:$repeated" run_tests qemu-aarch64 -cpu neoverse-n1
       ;;
     address)
       build_sanitized address address,undefined
