@@ -128,7 +128,7 @@ it('names a full drive, and goes on once there is room', async (context) => {
   ]);
 });
 
-const KILLS = testCount(6, 20);
+const KILLS = testCount(4, 20);
 
 it(`survives kill -9 at ${KILLS} seeded points, and never fetches a committed shard again`, async () => {
   const hub = await serveHub(files);

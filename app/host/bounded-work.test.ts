@@ -5,6 +5,7 @@ import { chat, send, serving, soon } from '../api/testing/server';
 import { OverLimit, TaskThread } from '../base/task-thread';
 import { begin, ended, shown, tinySettings } from '../chat/testing/chat';
 import { copyCheckpoint, decoderFixture } from '../checkpoint/testing/checkpoints';
+import { CHAT_LIMITS } from '../protocol/chat';
 import { scratchFolder } from '../testing/folders';
 import { startTestHost } from './testing/host';
 
@@ -36,8 +37,8 @@ test('5 MB for a context of 4,096 tokens is refused cheaply on every route', asy
     });
   }
 
-  const attachments = ['a', 'b', 'c'].map((name) => ({ name, text: part }));
-  const draft = { prompt: '', attachments };
+  // A chat searches long files instead, so this is the longest message that can be typed.
+  const draft = { prompt: part.slice(0, CHAT_LIMITS.promptLength), attachments: [] };
   const settings = tinySettings();
   const estimate = await client.call('chat.estimate', { conversation: null, settings, draft });
   expect(estimate).toMatchObject({ uncounted: true, promptTokens: 4097, contextTokens: 4096 });

@@ -54,7 +54,7 @@ function memoryBand(use: MemoryUse, label: string, hue: string): Series {
 }
 
 export const memorySeries = [
-  memoryBand('trunk', 'Trunk', 'indigo'),
+  memoryBand('trunk', 'Shared weights', 'indigo'),
   memoryBand('expertCache', 'Expert cache', 'teal'),
   memoryBand('sequences', 'Sequences', 'plum'),
   memoryBand('work', 'Buffers', 'gray'),
@@ -72,7 +72,7 @@ function timeBand(use: TimeUse, label: string, hue: string): Series {
 }
 
 export const timeSeries = [
-  timeBand('dense', 'Trunk', 'indigo'),
+  timeBand('dense', 'Shared weights', 'indigo'),
   timeBand('experts', 'Experts', 'teal'),
   timeBand('attention', 'Attention', 'plum'),
   timeBand('expertWait', 'Waiting for experts', 'amber'),

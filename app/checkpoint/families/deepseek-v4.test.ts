@@ -20,7 +20,7 @@ test.each([
   [{ compress_ratios: [0, 4] }, 'compress_ratios is [0,4]: expected one for each of 4 layers'],
   [{ o_groups: 5 }, 'o_groups is 5'],
   [{ qk_rope_head_dim: 96 }, 'qk_rope_head_dim is 96: a head has only 64 channels'],
-  [{ rope_scaling: { ...tiny.rope_scaling, mscale: 2 } }, 'rope_scaling is'],
+  [{ rope_scaling: { ...tiny.rope_scaling, mscale: 2 } }, 'rope_scaling.mscale is 2'],
   [{ rope_scaling: { ...tiny.rope_scaling, type: 'linear' } }, 'rope_scaling.type is "linear"'],
   [{ quantization_config: undefined }, 'quantization_config is missing'],
 ])('refuses a config that it would not run exactly: %j', (fields, message) => {

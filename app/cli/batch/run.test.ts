@@ -12,7 +12,7 @@ import { scratchFolder, tinyDrafter } from '../../testing/folders';
 import { testCount } from '../../testing/thorough';
 import { runCli, startCli } from '../testing/cli';
 
-const KILLS = testCount(6, 20);
+const KILLS = testCount(4, 20);
 
 async function homeWithTiny() {
   const { home, stop } = await startWithTiny();

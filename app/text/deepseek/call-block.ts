@@ -1,4 +1,4 @@
-import { joinArguments, spaced, splitArguments, type Argument } from '../kimi/json';
+import { joinArguments, spaced, splitArguments, type Argument } from '../spaced-json';
 import type { ToolCall } from '../model-text';
 import { SPELLINGS } from './markers';
 

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../base/json';
-import { spaced, spacedJson, splitArguments } from '../kimi/json';
+import { spaced, spacedJson, splitArguments } from '../spaced-json';
 import {
   formatSchema,
   reasoningOf,

@@ -8,7 +8,7 @@ import {
 } from '../messages';
 import type { Segment } from '../tokenizer';
 import { addedTools, afterMessages, beforeMessages, type Instruction } from './instructions';
-import { splitArguments } from './json';
+import { splitArguments } from '../spaced-json';
 import type { ControlIds } from './control-ids';
 import { placeToolResults, type PlacedMessage } from './tool-results';
 

@@ -1,6 +1,6 @@
 import { formatSchema, type ChatOptions } from '../messages';
 import { InvalidInput } from '../validation';
-import { sortedJson } from './json';
+import { sortedJson } from '../spaced-json';
 
 /** A system message whose words the model was trained on. They must stay exactly as they are. */
 export interface Instruction {

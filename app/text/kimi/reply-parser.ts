@@ -1,6 +1,6 @@
 import { emptyReply, type Reply, type ReplyParser } from '../model-text';
 import { StreamDecoder, type TokenBytes } from '../stream-decoder';
-import { joinArguments, type Argument } from './json';
+import { joinArguments, type Argument } from '../spaced-json';
 import type { ControlIds } from './control-ids';
 
 /** How deep each element stands. Opening one closes whatever is open at its depth or below. */
