@@ -22,7 +22,7 @@ test('the charts follow the engine, show an absent drive, and export', async ({ 
   await expect(card('Memory').getByText('−30s')).toBeVisible();
   const plot = card('Memory').locator('rect[fill=transparent]');
   await plot.hover({ position: { x: (await plot.boundingBox())!.width - 1, y: 20 } });
-  await expect(page.getByRole('tooltip')).toContainText(/Trunk [\d.]+ [kM]B/);
+  await expect(page.getByRole('tooltip')).toContainText(/Shared weights [\d.]+ [kM]B/);
 
   renameSync(drives[1]!, `${drives[1]} unplugged`);
   const meters = card('Read bandwidth').getByRole('listitem');
