@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "testing/checks.h"
 #include "testing/engine_rig.h"
 
@@ -78,6 +80,15 @@ TEST_F(Drafting, StatesOutliveTheDraftersComingAndGoing) {
   EXPECT_EQ(rig.feed(7, part(30, 100)), expected);
   // The window has filled since.
   EXPECT_EQ(draftOf(rig, 7), expectedAfter(100));
+}
+
+TEST_F(Drafting, RefusesAStateWhoseWindowStartsAtItsEnd) {
+  const TemporaryFile file;
+  rig.feed(0, part(0, 32));
+  rig.engine.save(0, file.path);
+  // The start follows the first header and the size of a page. The file's size still fits.
+  std::fstream(file.path).seekp(40).put(32);
+  EXPECT_TRUE(failsWith("cut short", [&] { rig.engine.load(7, file.path); }));
 }
 
 TEST_F(Drafting, RefusesWhatItCannotDo) {

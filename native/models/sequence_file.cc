@@ -92,7 +92,7 @@ void loadSequence(Sequence& sequence, Device& host, const Footprint& footprint,
   readNext(&header, sizeof header);
   if (header.hasWindow()) readNext(&window, sizeof window);
   if (header != headerFor(footprint, header.tokens, header.hasWindow()) ||
-      header.tokens > file.size() || window.start > header.tokens ||
+      header.tokens > file.size() || (header.hasWindow() && window.start >= header.tokens) ||
       fileBytes(header, window) != file.size()) {
     fail("The saved state ", path, " is cut short or belongs to another model or version.");
   }
