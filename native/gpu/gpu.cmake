@@ -97,7 +97,8 @@ target_compile_options(metal-stand-in PRIVATE -O1)
 sources_in(check_sources gpu/check)
 list(FILTER check_sources EXCLUDE REGEX /main.cc$)
 add_ggml_module(check-gpu-library ${check_sources}
-  testing/memory_drives.cc testing/random_model.cc testing/random_weights.cc)
+  testing/architectures.cc testing/memory_drives.cc testing/random_model.cc
+  testing/random_weights.cc)
 set_target_properties(check-gpu-library PROPERTIES OUTPUT_NAME check-gpu)
 add_executable(check-gpu gpu/check/main.cc)
 set_target_properties(check-gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${gpu_folder}

@@ -1,6 +1,6 @@
 #pragma once
 
-// app/addon/index.ts describes each field.
+// app/addon/architecture.ts describes each field.
 
 #include <algorithm>
 #include <optional>

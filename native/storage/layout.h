@@ -1,6 +1,6 @@
 #pragma once
 
-// Where a model's bytes are. app/addon/index.ts describes each field; app/store owns the format.
+// Where a model's bytes are. app/addon/layout.ts describes each field; app/store owns the format.
 
 #include <map>
 #include <optional>
