@@ -11,3 +11,12 @@ export function parseJson(bytes: Uint8Array, description: string): unknown {
     throw new Error(`${description} is not valid JSON.`, { cause });
   }
 }
+
+/** Undefined if the text is not JSON. */
+export function tryJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

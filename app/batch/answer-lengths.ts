@@ -38,7 +38,8 @@ function extrapolate(shares: number[], groups: LengthGroup[]): (length: number) 
   const curve = fitLengthCurve(
     groups.map((group) => ({ ...group, ended: group.fate === 'ended' })),
   );
-  return (length) => (shares[last]! * curve(length)) / curve(last);
+  const atLast = curve(last);
+  return (length) => (shares[last]! * curve(length)) / atLast;
 }
 
 /** The tokens that the open requests are expected to write from now on. */

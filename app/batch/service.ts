@@ -23,6 +23,7 @@ import type { StoredJob } from './storage/jobs';
 import { openBatchStore } from './storage/store';
 
 export interface BatchService extends Service<typeof batchCalls> {
+  summaryOf(job: string): JobSummary | undefined;
   /** By position, of those that have succeeded. */
   answersAt(job: string, positions: number[]): Map<number, string>;
   /** For a job whose input was temporary, and which therefore can't be run again. */
@@ -129,6 +130,10 @@ export function startBatch(
   }
 
   return {
+    summaryOf(id) {
+      const job = store.jobs.find(id);
+      return job && summarize(job);
+    },
     answersAt: (job, positions) =>
       new Map(
         store.results.successes(job, positions).map((row) => [row.position, outcomeOf(row).answer]),

@@ -63,16 +63,16 @@ export function printResult(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-export function printTable(rows: string[][]): void {
+/** With `gap` spaces between columns. */
+export function tabulate(gap: number, rows: string[][]): string {
   const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  for (const row of rows) {
-    printResult(
-      row
-        .map((cell, column) => cell.padEnd(widths[column]!))
-        .join('  ')
-        .trimEnd(),
-    );
-  }
+  const line = (row: string[]): string =>
+    row.map((cell, column) => cell.padEnd(widths[column]!)).join(' '.repeat(gap));
+  return rows.map((row) => line(row).trimEnd()).join('\n');
+}
+
+export function printTable(rows: string[][]): void {
+  printResult(tabulate(2, rows));
 }
 
 export function printKeptCopy({ path, copy }: { path: string; copy: string }): void {

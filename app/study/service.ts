@@ -72,15 +72,14 @@ export function startStudy(
 
   /** A job holds its documents' text, so it goes with its collection. */
   async function reconcile(): Promise<void> {
-    if (studies().length === 0) return;
-    const jobs = new Set((await ask['batch.list'](undefined, quietly)).map(({ id }) => id));
     for (const { job, collection: id } of studies()) {
       const collection = collections.all().find((each) => each.id === id);
-      if (collection && jobs.has(job)) {
+      const exists = batch.summaryOf(job) !== undefined;
+      if (collection && exists) {
         await fileAnswers(job, collection);
         continue;
       }
-      if (jobs.has(job)) await ask['batch.delete']({ job }, quietly);
+      if (exists) await ask['batch.delete']({ job }, quietly);
       sql.run('DELETE FROM studies WHERE job = ?', job);
     }
   }
@@ -94,7 +93,7 @@ export function startStudy(
   async function latestJob({ id }: Collection): Promise<JobSummary | null> {
     await reconcile();
     const job = studies().findLast(({ collection }) => collection === id)?.job;
-    return (await ask['batch.list'](undefined, quietly)).find((each) => each.id === job) ?? null;
+    return job === undefined ? null : (batch.summaryOf(job) ?? null);
   }
 
   /** The requests are in a file only while a job is made of them. */

@@ -1,3 +1,5 @@
+import { tryJson } from '../base/json';
+
 /** One top-level member of a call's arguments. A string's text is bare; any other is JSON. */
 export interface Argument {
   key: string;
@@ -33,12 +35,7 @@ export function spacedJson(value: unknown): string {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return tryJson(text) !== undefined;
 }
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[^\s"{}[\]:,]+|\S/gs;

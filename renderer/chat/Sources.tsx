@@ -11,8 +11,9 @@ export function Sources({
   turn: Turn;
   earlier: GivenPassage[];
 }): ReactElement | undefined {
+  if (!turn.answer || isBusy(turn.status)) return undefined;
   const { title, passages } = sourcesOf(turn.answer, turn.passages, earlier);
-  if (passages.length === 0 || !turn.answer || isBusy(turn.status)) return undefined;
+  if (passages.length === 0) return undefined;
   return (
     <div>
       <Text as="div" size="1" color="gray" weight="medium">

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../base/json';
+import { isObject, tryJson, type JsonObject } from '../../base/json';
 import type { Choices } from '../../completion/choices';
 import type { Completion } from '../../completion/complete';
 import { newId } from '../../completion/openai-response';
@@ -13,12 +13,8 @@ const SIGNATURE = Buffer.from('tributary').toString('base64');
 
 /** A block's input is an object, even if the model wrote none. */
 function inputOf({ arguments: written }: ToolCall): JsonObject {
-  try {
-    const input: unknown = JSON.parse(written);
-    return isObject(input) ? input : { invalid_arguments: written };
-  } catch {
-    return { invalid_arguments: written };
-  }
+  const input = tryJson(written);
+  return isObject(input) ? input : { invalid_arguments: written };
 }
 
 export class MessageTranscript implements Transcript {

@@ -16,7 +16,7 @@ import {
   type Outlook,
 } from '../../protocol/planning';
 import { parseSize } from '../options';
-import { printResult } from '../output';
+import { printResult, tabulate } from '../output';
 import { withSession } from '../session';
 
 interface Options {
@@ -63,13 +63,6 @@ const FIGURES: [string, (outlook: Outlook) => string][] = [
   ],
 ];
 
-function tabulate(rows: string[][]): string {
-  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  const line = (row: string[]): string =>
-    row.map((cell, at) => cell.padEnd(widths[at]!)).join('   ');
-  return rows.map((row) => line(row).trimEnd()).join('\n');
-}
-
 function describePlan(plan: HardwarePlan): string {
   const { title, hardware, drivesAssumed, budgetBytes, spaceBytes, oneMoreDrive } = plan;
   const columns: [string, Outlook][] = [['As given', plan]];
@@ -82,7 +75,7 @@ function describePlan(plan: HardwarePlan): string {
   return [
     `A projection for ${title} on ${describeHardware(hardware, drivesAssumed)}.\n` +
       `It takes ${prettyBytes(spaceBytes)} of space and up to ${prettyBytes(budgetBytes)} of memory.`,
-    tabulate([
+    tabulate(3, [
       ['', ...columns.map(([heading]) => heading)],
       ...FIGURES.map(([label, figure]) => [label, ...columns.map(([, each]) => figure(each))]),
     ]),
@@ -103,7 +96,7 @@ function describeCatalogue({ hardware, tokensPerSecond }: CatalogueSpeeds): stri
       speed ? count(speed) : 'needs more memory',
     ];
   });
-  const table = tabulate([['Model', 'Hub id', 'Size', 'Licence', 'Tokens a second'], ...rows]);
+  const table = tabulate(3, [['Model', 'Hub id', 'Size', 'Licence', 'Tokens a second'], ...rows]);
   return `${table}\n\nSpeeds are projections for ${describeHardware(hardware, hardware.drivesAssumed)}.`;
 }
 

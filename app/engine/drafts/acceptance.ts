@@ -1,4 +1,4 @@
-import { EXPECTED_WORTH } from './lookup';
+import { worthOf } from './lookup';
 import type { Block, Proposal } from './proposal';
 
 /** What is assumed before any evidence, for lookups that match up to so many tokens. */
@@ -73,7 +73,7 @@ export class Acceptance {
     if (proposal.source === 'drafter') return this.blockKind(proposal, depth);
     if (proposal.source === 'small-model') return this.plainKind('small model', SMALL_MODEL_PRIOR);
     const { matched, expected } = proposal;
-    const worth = (matched + depth) * (expected ? EXPECTED_WORTH : 1);
+    const worth = worthOf({ matched: matched + depth, expected });
     const prior = LOOKUP_PRIORS.find(({ upTo }) => worth <= upTo)!;
     return this.plainKind(`lookup ${prior.upTo} ${expected}`, prior.rate);
   }

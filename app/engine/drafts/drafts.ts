@@ -1,4 +1,4 @@
-import { nowSeconds, sumBy } from '../../base/numbers';
+import { nowSeconds, range, sum, sumBy } from '../../base/numbers';
 import type { CostBasis } from '../cost/basis';
 import { keptTokens, passSeconds } from '../cost/drafts';
 import type { TimedStep } from '../cost/observe';
@@ -130,7 +130,7 @@ export class Drafts {
     const context = sumBy(wanting, ({ run }) => run.computed) / wanting.length;
     const secondsAt = (depth: number): number =>
       passSeconds(basis, { width: wanting.length, depth, context });
-    const depths = Array.from({ length: blockSize }, (_, index) => index + 1);
+    const depths = range(blockSize).map((index) => index + 1);
     const rate = this.acceptance.draftRate(basis.draftRate);
     const options = depths.map((depth) => ({
       gain: wanting.length * (keptTokens(rate, depth).mean - 1),
@@ -201,7 +201,7 @@ function roomAfter({ run, rows }: Entry): number {
 }
 
 function gainOf(guess: Guess | undefined): number {
-  return sumBy(guess?.chances ?? [], Number);
+  return sum(guess?.chances ?? []);
 }
 
 /** For a forecast, before the drafts are known. */

@@ -113,10 +113,10 @@ function trunkBuffer(shape: ModelShape, available: number): number {
   return Math.floor(clamp(wanted, shape.largestPanelBytes, Math.min(twoLayers, available)));
 }
 
-/** `needed` is what the request wants of the spare bytes. */
 /** No request of any length would fit. */
 export class BudgetTooSmall extends Error {}
 
+/** `needed` is what the request wants of the spare bytes. */
 export function budgetTooSmall(shape: ModelShape, allowance: Allowance, needed: number): Error {
   const spare = spareBytes(shape, allowance);
   const least = allowance.budget - spare + needed + RESTART_SLACK_BYTES;

@@ -3,12 +3,12 @@ import type { ModelsService } from '../../models/service';
 import type { MemorySplit } from '../../protocol/engine';
 import type { CostBasis } from '../cost/basis';
 import type { TimedStep } from '../cost/observe';
-import { planStep, type StepCost } from '../cost/step';
+import { planStep } from '../cost/step';
 import type { Drafts } from '../drafts/drafts';
 import type { Estimator, Subject } from '../estimator';
 import type { LoadedModel } from '../loaded-model';
 import { ONE_ROW, sequenceBytes, workBytes } from '../memory/footprint';
-import { planMemory, roomForRows, type Demand, type MemoryPlan } from '../memory/plan';
+import { planMemory, roomForRows, type Demand } from '../memory/plan';
 import type { Pressure } from '../memory/pressure';
 import { ProcessSize } from '../memory/process-size';
 import { sumBy } from '../../base/numbers';
@@ -99,24 +99,29 @@ export class Runner {
     const held = sequences.bytes([...round.runs, ...round.others]);
     const room = this.roomBeside(basis, runs, held);
     const plain = schedule(basis, runs, room);
-    const planOf = (entries: readonly Entry[]): MemoryPlan & StepCost =>
-      planStep(basis, demandOf(model.shape, entries, held), loadOf(entries));
+    const plainDemand = demandOf(model.shape, plain, held);
     // Admission has set one row's memory aside for each run.
     const workLimit = Math.max(
       room + runs.length * workBytes(model.shape, ONE_ROW),
-      demandOf(model.shape, plain, held).work,
+      plainDemand.work,
     );
-    const fits = (entries: readonly Entry[]): boolean =>
-      demandOf(model.shape, entries, held).work <= workLimit;
     const entries = await drafts.extend(plain, {
       basis,
       threads: estimator.threads(round.limits),
-      makeRoom: (work) =>
-        this.makeRoomForPass(basis, { ...demandOf(model.shape, plain, held), work }, workLimit),
+      makeRoom: (work) => this.makeRoomForPass(basis, { ...plainDemand, work }, workLimit),
       signal: round.signal,
-      secondsOf: (entries) => (fits(entries) ? planOf(entries).seconds : Infinity),
+      secondsOf(entries) {
+        const demand = demandOf(model.shape, entries, held);
+        return demand.work <= workLimit
+          ? planStep(basis, demand, loadOf(entries)).seconds
+          : Infinity;
+      },
     });
-    const { weights, split } = planOf(entries);
+    const { weights, split } = planStep(
+      basis,
+      demandOf(model.shape, entries, held),
+      loadOf(entries),
+    );
     await model.setWeights(weights);
     this.split = split;
     await this.attempt({ model, basis, weights, totals }, entries, round);
@@ -151,10 +156,8 @@ export class Runner {
     workLimit: number,
   ): Promise<boolean> {
     if (demand.work > workLimit) return false;
-    const { split } = this;
-    const work = Math.max(demand.work, (split?.work ?? 0) - shape.workBytes);
-    if (!split || shape.workBytes + work > split.work)
-      await this.model.setWeights(planMemory(shape, allowance, { ...demand, work }).weights);
+    if (shape.workBytes + demand.work > (this.split?.work ?? 0))
+      await this.model.setWeights(planMemory(shape, allowance, demand).weights);
     return true;
   }
 

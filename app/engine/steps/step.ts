@@ -77,13 +77,9 @@ export class Step {
       totals.generatedTokens += written;
       if (dropped || !decodes) continue;
       // A stop token is a step's work too, although it is not kept.
-      run.countStep(Math.max(1, written));
-      countDecoding(
-        totals,
-        Math.max(1, written),
-        entry.drafts.length,
-        accepted[index]! - entry.rows,
-      );
+      const kept = Math.max(1, written);
+      run.countStep(kept);
+      countDecoding(totals, kept, entry.drafts.length, accepted[index]! - entry.rows);
     }
     await model.engine.commit(accepted);
     for (const [index, { run }] of this.entries.entries()) run.commitRows(accepted[index]!);

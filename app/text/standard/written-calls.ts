@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject, type JsonObject } from '../../base/json';
+import { isObject, tryJson, type JsonObject } from '../../base/json';
 import type { ToolCall } from '../model-text';
 
 /** The JSON Schemas of the offered tools' arguments, by the tools' names. */
@@ -8,14 +8,6 @@ export type ToolSchemas = ReadonlyMap<string, unknown>;
 export function toolSchemas(tools: readonly JsonObject[] = []): ToolSchemas {
   const functions = tools.map((tool) => (isObject(tool.function) ? tool.function : tool));
   return new Map(functions.map(({ name, parameters }) => [String(name), parameters]));
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Llama writes several values with a semicolon between them, and others with a line break. */
@@ -27,7 +19,7 @@ function jsonValues(text: string): unknown[] {
     if (inString || mark === '"') continue;
     depth += '[{'.includes(mark) ? 1 : -1;
     if (depth > 0) continue;
-    values.push(parsed(text.slice(start, index + 1).replace(/^\s*[;,]/, '')));
+    values.push(tryJson(text.slice(start, index + 1).replace(/^\s*[;,]/, '')));
     start = index + 1;
   }
   return /^\s*;?\s*$/.test(text.slice(start)) ? values : [];
@@ -76,7 +68,7 @@ const PYTHON_WORDS = new Map(Object.entries({ True: 'true', False: 'false', None
 /** XML writes the number 7 and the string "7" alike, so only the schema tells them apart. */
 function parameterJson(text: string, schema: unknown): string {
   const json = PYTHON_WORDS.get(text.trim()) ?? text.trim();
-  const [type, types] = [typeOf(parsed(json)), typesOf(schema)];
+  const [type, types] = [typeOf(tryJson(json)), typesOf(schema)];
   const isText = type === 'undefined' || type === 'string';
   return isText || (types.includes('string') && !types.includes(type))
     ? JSON.stringify(text)
@@ -88,7 +80,7 @@ const PARAMETER_BREAK = /\n?<\/parameter>\s*(?=<parameter=|$)/;
 
 function xmlArguments(body: string, schema: unknown): string | undefined {
   // Llama 3.1 may put a JSON object between the same tags.
-  if (isObject(parsed(body))) return body;
+  if (isObject(tryJson(body))) return body;
   const members: string[] = [];
   for (const part of body.split(PARAMETER_BREAK).filter(Boolean)) {
     const [opening, key] = /^<parameter=([^>\n]+)>\n?/.exec(part) ?? [];
