@@ -15,6 +15,8 @@ export function splitBegun(body: ChatBody): { history: ChatMessage[]; begun?: Ch
     throw new InvalidInput('It can be false only to continue a message', 'add_generation_prompt');
   }
   if (last.tool_calls?.length) {
+    // Requests with `partial` must keep working, whatever else they hold.
+    if (!continues) return { history: messages };
     const field = `messages[${messages.length - 1}].tool_calls`;
     throw new InvalidInput('A message that has called tools cannot be continued', field);
   }

@@ -102,7 +102,7 @@ export async function prepareRequest(
     maxReasoningTokens: body.thinking_token_budget ?? undefined,
   };
   if (!beginning || (await canTakeShape(text, prepared))) return prepared;
-  if (!isPromised(body)) return { ...prepared, shape: undefined };
+  if (!body.continue_final_message || !isPromised(body)) return { ...prepared, shape: undefined };
   const problem = 'This cannot begin the call, or the JSON on one line, that is asked for';
   throw new InvalidInput(problem, `messages[${history.length}].content`);
 }

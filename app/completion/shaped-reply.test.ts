@@ -160,7 +160,22 @@ test('only a strict shape is refused when it cannot be kept', async () => {
   const { answer } = await ask(text, begun('{"city": "Os', true));
   expect(independentValidator(SCHEMAS.get)(`{"city": "Os${answer}`)).toBe(true);
   expect((await ask(text, begun('Well', false), free)).answer).toBe('Free');
-  await expect(ask(text, begun('Well', true))).rejects.toThrow(/^messages\[1].content/);
+  expect((await ask(text, begun('Well', true), free)).answer).toBe('Free');
+  await expect(ask(text, { ...begun('Well', true), continue_final_message: true })).rejects.toThrow(
+    /^messages\[1].content/,
+  );
+});
+
+test('a message that has called a tool is over, even if it is marked partial', async () => {
+  const text = await loadModelText(decoderFolder('qwen3'));
+  const tool_calls = [{ id: 'a', type: 'function', function: { name: 'get', arguments: '{}' } }];
+  const promptOf = async (marks, fields = {}) => {
+    const called = { role: 'assistant', content: 'Wait.', tool_calls, ...marks };
+    const body = { messages: [{ role: 'user', content: 'Hi' }, called], ...fields };
+    return (await prepareRequest(text, parseRequest(CHAT_URL, body), { now: 0 })).prompt;
+  };
+  expect(await promptOf({ partial: true })).toEqual(await promptOf({}));
+  await expect(promptOf({}, { continue_final_message: true })).rejects.toThrow(/called tools/);
 });
 
 test('a reply that may have one call ends with its first', async () => {

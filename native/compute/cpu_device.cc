@@ -203,21 +203,32 @@ void CpuDevice::attend(std::span<const Attention> sequences, const AttentionShap
   const size_t headsPerKey = shape.heads / shape.keyHeads;
   const size_t tasksPerKey = divideUp(headsPerKey, kHeadsTogether);
   const size_t tasksPerRow = shape.keyHeads * tasksPerKey;
+  size_t rows = 0;
+  for (const Attention& sequence : sequences) rows += sequence.heads.count;
+  // Rows share a pass over the cache, as far as that leaves each thread several tasks.
+  const size_t together =
+      std::clamp<size_t>(rows * tasksPerRow / (4 * pool_.threads()), 1, kTokensTogether);
   TaskIndex tasks;
-  for (const Attention& sequence : sequences) tasks.addJob(sequence.heads.count * tasksPerRow);
+  for (const Attention& sequence : sequences) {
+    tasks.addJob(divideUp(sequence.heads.count, together) * tasksPerRow);
+  }
 
   pool_.forEach(tasks.total(), [&](size_t task) {
     const auto [job, index] = tasks.locate(task);
     const Attention& sequence = sequences[job];
-    const size_t row = index / tasksPerRow, keyHead = index % tasksPerRow / tasksPerKey;
+    const size_t firstRow = index / tasksPerRow * together;
+    const size_t keyHead = index % tasksPerRow / tasksPerKey;
     const size_t first = index % tasksPerKey * kHeadsTogether;
-    const Rows queries{&sequence.heads[row][(keyHead * headsPerKey + first) * shape.keyWidth],
-                       std::min(kHeadsTogether, headsPerKey - first), shape.keyWidth,
-                       shape.keyWidth};
+    std::vector<TokenHeads> tokens;
+    for (size_t row = firstRow; row < std::min(firstRow + together, sequence.heads.count); ++row) {
+      const Rows queries{&sequence.heads[row][(keyHead * headsPerKey + first) * shape.keyWidth],
+                         std::min(kHeadsTogether, headsPerKey - first), shape.keyWidth,
+                         shape.keyWidth};
+      tokens.push_back({queries, queries.columns(0, shape.valueWidth)});
+    }
     const CachedHead cache{sequence.pages, shape.entryWidth, keyHead * shape.keyWidth,
                            shape.valueOffset + keyHead * shape.valueWidth, sequence.firstVisible};
-    attendHeads(cache, sequence.firstPosition + row, shape.scale, queries,
-                queries.columns(0, shape.valueWidth));
+    attendHeads(cache, sequence.firstPosition + firstRow, shape.scale, tokens);
   });
 }
 

@@ -1,7 +1,9 @@
 #include "kernels/attention.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "kernels/vector_math.h"
@@ -20,6 +22,7 @@ struct EvenPage {
   size_t tokens;
 
   const float* operator[](size_t token) const { return first + token * stride; }
+  EvenPage leading(size_t count) const { return {first, stride, count}; }
 };
 
 struct ListedPage {
@@ -54,8 +57,8 @@ void scoreKeys(Rows queries, const Page& keys, Scores* scores) {
     for (; column + kLanes <= queries.width; column += kLanes) accumulate(column, kLanes);
     if (column < queries.width) accumulate(column, queries.width - column);
     TRIBUTARY_UNROLL
-    for (size_t i = 0; i < kHeads * kTileKeys; ++i) {
-      scores[i / kTileKeys][first + i % kTileKeys] = sumLanes(sums[i / kTileKeys][i % kTileKeys]);
+    for (size_t h = 0; h < kHeads; ++h) {
+      storeSums(scores[h] + first, sums[h][0], sums[h][1], sums[h][2], sums[h][3]);
     }
   }
 }
@@ -68,7 +71,17 @@ struct RunningSoftmax {
   // Turns a page's scores into weights.
   void add(float* scores, size_t count, float scale) {
     const float earlier = largest;
-    for (size_t i = 0; i < count; ++i) largest = std::max(largest, scores[i] *= scale);
+    const size_t whole = count / kLanes * kLanes;
+    Floats most = broadcast(largest);
+    for (size_t i = 0; i < whole; i += kLanes) {
+      const Floats scaled = loadFloats(scores + i) * broadcast(scale);
+      store(scores + i, scaled);
+      most = larger(most, scaled);
+    }
+    float lanes[kLanes];
+    store(lanes, most);
+    largest = std::ranges::max(lanes);
+    for (size_t i = whole; i < count; ++i) largest = std::max(largest, scores[i] *= scale);
     Floats sum = broadcast(0);
     for (size_t i = 0; i < kPageTokens && i < count; i += kLanes) {
       storeUpTo(scores + i, count - i, exp(loadUpTo(scores + i, count - i) - broadcast(largest)));
@@ -122,40 +135,82 @@ void attendPage(const Page& keys, const Page& values, float scale, Rows queries,
   }
 }
 
-// Some heads' attention, as far as the pages that it has been given.
+Rows rowsIn(std::vector<float>& memory, size_t count, size_t width) {
+  memory.resize(count * width + kLanes);
+  void* start = memory.data();
+  size_t room = memory.size() * sizeof(float);
+  std::align(sizeof(Floats), sizeof(float), start, room);
+  return {static_cast<float*>(start), count, width, width};
+}
+
+// The attention of some tokens' heads, as far as the pages that it has been given.
 class RunningAttention {
  public:
-  RunningAttention(float scale, std::span<const float> sinks, Rows queries, Rows outputs)
-      : scale_(scale), queries_(queries), outputs_(outputs) {
-    thread_local std::vector<float> scratch;
-    scratch.assign(outputs.count * outputs.width, 0);
-    mixed_ = {scratch.data(), outputs.count, outputs.width, outputs.width};
-    for (size_t head = 0; head < sinks.size(); ++head) softmax_[head] = {sinks[head], 1};
+  RunningAttention(float scale, std::span<const float> sinks, std::span<const TokenHeads> tokens)
+      : scale_(scale),
+        tokens_(tokens),
+        heads_(tokens.front().queries.count),
+        softmax_(tokens.size() * heads_) {
+    thread_local std::vector<float> queries, mixed;
+    queries_ = rowsIn(queries, softmax_.size(), tokens.front().queries.width);
+    mixed_ = rowsIn(mixed, softmax_.size(), tokens.front().outputs.width);
+    std::ranges::fill(mixed, 0.0f);
+    for (size_t row = 0; row < queries_.count; ++row) {
+      std::ranges::copy(tokens[row / heads_].queries[row % heads_], queries_[row].begin());
+      if (!sinks.empty()) softmax_[row] = {sinks[row % heads_], 1};
+    }
   }
 
+  // For the tokens from `first` up to `end`.
   template <class Page>
-  void add(const Page& keys, const Page& values) {
+  void add(const Page& keys, const Page& values, size_t first, size_t end) {
     static constexpr decltype(&attendPage<1, Page>) kAttendPage[kTileHeads] = {
         attendPage<1, Page>, attendPage<2, Page>, attendPage<3, Page>};
-    for (size_t head = 0; head < queries_.count; head += kTileHeads) {
-      const size_t heads = std::min(kTileHeads, queries_.count - head);
-      kAttendPage[heads - 1](keys, values, scale_, queries_.slice(head, heads), softmax_ + head,
-                             mixed_.slice(head, heads));
+    for (size_t row = first * heads_; row < end * heads_; row += kTileHeads) {
+      const size_t rows = std::min(kTileHeads, end * heads_ - row);
+      kAttendPage[rows - 1](keys, values, scale_, queries_.slice(row, rows), &softmax_[row],
+                            mixed_.slice(row, rows));
     }
   }
 
   void finish() const {
-    for (size_t head = 0; head < outputs_.count; ++head) {
-      const auto normalize = [&](Floats x) { return x / broadcast(softmax_[head].total); };
-      mapLanes(outputs_[head].data(), outputs_.width, normalize, mixed_[head].data());
+    for (size_t row = 0; row < mixed_.count; ++row) {
+      const auto normalize = [&](Floats x) { return x / broadcast(softmax_[row].total); };
+      mapLanes(tokens_[row / heads_].outputs[row % heads_].data(), mixed_.width, normalize,
+               mixed_[row].data());
     }
   }
 
  private:
   float scale_;
-  Rows queries_, outputs_, mixed_;
-  RunningSoftmax softmax_[kHeadsTogether];
+  std::span<const TokenHeads> tokens_;
+  size_t heads_;
+  std::vector<RunningSoftmax> softmax_;
+  Rows queries_, mixed_;
 };
+
+void prefetch(const float* first, size_t floats) {
+  constexpr size_t kLineFloats = 16;
+  for (size_t i = 0; i < floats; i += kLineFloats) __builtin_prefetch(first + i, 0, 2);
+}
+
+// One of several key heads has its entries so far apart that the processor neither foresees them
+// nor keeps them in its cache. This copies them side by side.
+void packPage(EvenPage& keys, size_t keyWidth, EvenPage& values, size_t valueWidth) {
+  thread_local std::vector<float> keyMemory, valueMemory;
+  const Rows keyCopy = rowsIn(keyMemory, kPageTokens, keyWidth);
+  const Rows valueCopy = rowsIn(valueMemory, kPageTokens, valueWidth);
+  for (size_t token = 0; token < keys.tokens; ++token) {
+    prefetch(keys[token], keyWidth);
+    prefetch(values[token], valueWidth);
+  }
+  for (size_t token = 0; token < keys.tokens; ++token) {
+    std::copy_n(keys[token], keyWidth, keyCopy[token].data());
+    std::copy_n(values[token], valueWidth, valueCopy[token].data());
+  }
+  keys = {keyCopy.data, keyWidth, keys.tokens};
+  values = {valueCopy.data, valueWidth, keys.tokens};
+}
 
 ListedPage pageOf(std::span<const float* const> keys, size_t first) {
   return {&keys[first], std::min(kPageTokens, keys.size() - first)};
@@ -163,24 +218,35 @@ ListedPage pageOf(std::span<const float* const> keys, size_t first) {
 
 }  // namespace
 
-void attendHeads(const CachedHead& cache, size_t position, float scale, Rows queries,
-                 Rows outputs) {
-  RunningAttention attention(scale, {}, queries, outputs);
-  for (size_t first = 0; first <= position; first += kPageTokens) {
-    const size_t skipped = first == 0 ? cache.firstVisible : 0;
-    const float* entries = cache.pages[first / kPageTokens] + skipped * cache.entryWidth;
-    const size_t tokens = std::min(kPageTokens, position + 1 - first) - skipped;
-    attention.add(EvenPage{entries + cache.keyOffset, cache.entryWidth, tokens},
-                  EvenPage{entries + cache.valueOffset, cache.entryWidth, tokens});
+void attendHeads(const CachedHead& cache, size_t position, float scale,
+                 std::span<const TokenHeads> tokens) {
+  const size_t keyWidth = tokens.front().queries.width, valueWidth = tokens.front().outputs.width;
+  const size_t end = position + tokens.size();
+  RunningAttention attention(scale, {}, tokens);
+  for (size_t first = 0; first < end; first += kPageTokens) {
+    const size_t start = first == 0 ? cache.firstVisible : first;
+    const size_t pageEnd = std::min(first + kPageTokens, end);
+    const float* entries = cache.pages[first / kPageTokens] + (start - first) * cache.entryWidth;
+    EvenPage keys{entries + cache.keyOffset, cache.entryWidth, pageEnd - start};
+    EvenPage values{entries + cache.valueOffset, cache.entryWidth, pageEnd - start};
+    if (keyWidth + valueWidth < cache.entryWidth) packPage(keys, keyWidth, values, valueWidth);
+    // Tokens within the page see it up to themselves, and those from its last on see it all.
+    size_t own = std::max(position, start);
+    for (; own + 1 < pageEnd; ++own) {
+      attention.add(keys.leading(own + 1 - start), values.leading(own + 1 - start), own - position,
+                    own + 1 - position);
+    }
+    attention.add(keys, values, own - position, tokens.size());
   }
   attention.finish();
 }
 
 void attendListed(std::span<const float* const> keys, float scale, std::span<const float> sinks,
                   Rows queries, Rows outputs) {
-  RunningAttention attention(scale, sinks, queries, outputs);
+  const TokenHeads token{queries, outputs};
+  RunningAttention attention(scale, sinks, {&token, 1});
   for (size_t first = 0; first < keys.size(); first += kPageTokens) {
-    attention.add(pageOf(keys, first), pageOf(keys, first));
+    attention.add(pageOf(keys, first), pageOf(keys, first), 0, 1);
   }
   attention.finish();
 }

@@ -10,8 +10,9 @@ namespace tributary {
 // a token's result does not depend on the step it came in.
 inline constexpr size_t kPageTokens = 64;
 
-// Heads that share one pass over the cache.
+// A good number of heads, and of tokens with that many each, to share one pass over the cache.
 inline constexpr size_t kHeadsTogether = 6;
+inline constexpr size_t kTokensTogether = 24;
 
 // One key head's part of a sequence's cache. Offsets and widths count floats.
 struct CachedHead {
@@ -23,12 +24,18 @@ struct CachedHead {
   size_t firstVisible = 0;
 };
 
-// Attends to the visible positions up to `position`. `queries` and `outputs` have a row per head,
-// at most kHeadsTogether, as wide as the keys and the values. They may be the same memory.
-void attendHeads(const CachedHead& cache, size_t position, float scale, Rows queries, Rows outputs);
+// A row per head, as wide as the keys and as the values. The two may be the same memory.
+struct TokenHeads {
+  Rows queries, outputs;
+};
 
-// The same for a list of keys, whose first columns are the values. Each head may have a sink: a
-// score that takes its share of the softmax and adds nothing.
+// The tokens follow one another from `position` on, and have equally many heads. Each attends to
+// the visible positions up to its own.
+void attendHeads(const CachedHead& cache, size_t position, float scale,
+                 std::span<const TokenHeads> tokens);
+
+// The same for one token and a list of keys, whose first columns are the values. Each head may have
+// a sink: a score that takes its share of the softmax and adds nothing.
 void attendListed(std::span<const float* const> keys, float scale, std::span<const float> sinks,
                   Rows queries, Rows outputs);
 

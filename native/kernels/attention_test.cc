@@ -23,7 +23,8 @@ TEST(Attention, MatchesScalarArithmeticAcrossPages) {
                           entries[2 * kPageTokens].data()};
 
   for (size_t position : {0, 2, 63, 64, 150}) {
-    attendHeads({pages, kEntryWidth, 1, kValueOffset}, position, kScale, queries, outputs);
+    const TokenHeads heads{queries, outputs};
+    attendHeads({pages, kEntryWidth, 1, kValueOffset}, position, kScale, {&heads, 1});
     for (size_t head = 0; head < kHeads; ++head) {
       std::vector<double> mixed(kValueWidth);
       double total = 0;
@@ -37,6 +38,30 @@ TEST(Attention, MatchesScalarArithmeticAcrossPages) {
       }
       for (size_t i = 0; i < kValueWidth; ++i)
         ASSERT_NEAR(outputs[head][i], mixed[i] / total, 1e-5);
+    }
+  }
+}
+
+TEST(Attention, GivesTokensTogetherTheBitsThatEachGetsAlone) {
+  constexpr size_t kWidth = 20, kHeads = 2, kTokens = 70, kFirstVisible = 5;
+  Random random(3);
+  // With one key head, and with several, whose pages are copied.
+  for (size_t entryWidth : {2 * kWidth, 6 * kWidth}) {
+    const std::vector<float> entries = random.floats(3 * kPageTokens * entryWidth);
+    const float* pages[] = {&entries[0], &entries[kPageTokens * entryWidth],
+                            &entries[2 * kPageTokens * entryWidth]};
+    const CachedHead cache{pages, entryWidth, 0, kWidth, kFirstVisible};
+    for (size_t position : {5, 63, 64, 122}) {
+      std::vector<float> together = random.floats(kTokens * kHeads * kWidth), alone = together;
+      std::vector<TokenHeads> tokens;
+      for (size_t token = 0; token < kTokens; ++token) {
+        const Rows heads = rowsOf(together, kWidth).slice(token * kHeads, kHeads);
+        tokens.push_back({heads, heads});
+        const Rows own = rowsOf(alone, kWidth).slice(token * kHeads, kHeads);
+        attendHeads(cache, position + token, 0.7f, std::vector<TokenHeads>{{own, own}});
+      }
+      attendHeads(cache, position, 0.7f, tokens);
+      ASSERT_EQ(together, alone);
     }
   }
 }

@@ -60,6 +60,18 @@ TRIBUTARY_INLINE float sumLanes(Floats a) {
   return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehl_ps(two, two)));
 }
 
+// `sumLanes` of four at once, to four floats.
+TRIBUTARY_INLINE void storeSums(float* target, Floats a, Floats b, Floats c, Floats d) {
+  const auto fold = [](__m256 low, __m256 high) {
+    return _mm256_blend_ps(low, high, 0xf0) + _mm256_permute2f128_ps(low, high, 0x21);
+  };
+  const __m256 twos = _mm256_hadd_ps(fold(a.lanes, c.lanes), fold(b.lanes, d.lanes));
+  _mm_storeu_ps(target, _mm_hadd_ps(_mm256_castps256_ps128(twos), _mm256_extractf128_ps(twos, 1)));
+}
+
+// For numbers: with a NaN, processors differ.
+TRIBUTARY_INLINE Floats larger(Floats a, Floats b) { return {_mm256_max_ps(a.lanes, b.lanes)}; }
+
 struct Bytes {
   __m256i lanes;
 };

@@ -62,6 +62,15 @@ TRIBUTARY_INLINE Floats powerOfTwo(Floats exponent) {
 
 TRIBUTARY_INLINE float sumLanes(Floats a) { return vaddvq_f32(a.low + a.high); }
 
+TRIBUTARY_INLINE void storeSums(float* target, Floats a, Floats b, Floats c, Floats d) {
+  vst1q_f32(target, vpaddq_f32(vpaddq_f32(a.low + a.high, b.low + b.high),
+                               vpaddq_f32(c.low + c.high, d.low + d.high)));
+}
+
+TRIBUTARY_INLINE Floats larger(Floats a, Floats b) {
+  return {vmaxq_f32(a.low, b.low), vmaxq_f32(a.high, b.high)};
+}
+
 struct Bytes {
   uint8x16_t low, high;
 };

@@ -71,6 +71,10 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
       shape.boundedAttention ?? [],
       ({ tokens, workPerToken }) => Math.min(load.attendedTokens, rows * tokens) * workPerToken,
     );
+  // A sequence's rows share one pass over its cache, of which sparse attention reads little.
+  const contextTokens = shape.boundedAttention
+    ? 0
+    : (load.attendedTokens * load.rows.length) / rows;
   return {
     dense: {
       fetch: (shape.trunkBytes - (drafter?.idleBytes ?? 0)) / machine.memoryBytesPerSecond,
@@ -84,7 +88,10 @@ export function computeCost(basis: CostBasis, load: StepLoad, distinct: number):
       fetch: (load.rows.length * STATE_PASSES * shape.stateBytes) / machine.memoryBytesPerSecond,
       multiply: (2 * rows * shape.attentionWork) / machine.recurrenceFlopsPerSecond,
     },
-    attention: { fetch: 0, multiply: (2 * attentionWork) / machine.attentionFlopsPerSecond },
+    attention: {
+      fetch: (contextTokens * shape.pageBytes) / shape.pageTokens / machine.memoryBytesPerSecond,
+      multiply: (2 * attentionWork) / machine.attentionFlopsPerSecond,
+    },
   };
 }
 
