@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tokensToCome, type LengthGroup } from './answer-lengths';
+import { guessLengths, tokensToCome, type LengthGroup } from './answer-lengths';
 
 const LIMIT = 1024;
 const group = (fate: LengthGroup['fate'], tokens: number, count = 1, limit = LIMIT) => ({
@@ -31,6 +31,16 @@ test('answers that all end alike, or far short of a huge limit, give a sane coun
   const ended = [40, 60, 80, 100, 120, 140].map((tokens) => group('ended', tokens, 1, 1e6));
   const perAnswer = tokensToCome([...ended, group('open', 0, 100, 1e6)]) / 100;
   expect(Math.abs(perAnswer / 90 - 1)).toBeLessThan(0.25);
+});
+
+test('guessed lengths spread as the answers did, within their limits, running ones first', () => {
+  const ended = [10, 20, 60].map((tokens) => group('ended', tokens));
+  const guesses = guessLengths([...ended, group('open', 0, 99, 50), group('open', 25)]);
+  expect(new Set(guesses.map(([first]) => first))).toEqual(new Set([35]));
+  const waiting = guesses.flatMap((guess) => guess.slice(1));
+  const shareOf = (length) => waiting.filter((each) => each === length).length / waiting.length;
+  expect([10, 20, 50].map(shareOf)).toEqual([0.25, 0.25, 0.5]);
+  expect(guessLengths([group('open', 0, 1e5, 1e9)])[0]).toEqual(Array(1500).fill(1e9));
 });
 
 /** The job after each step, with a new request joining whenever one ends. */

@@ -1,4 +1,4 @@
-import { sumBy } from '../base/numbers';
+import { range, sumBy } from '../base/numbers';
 import { fitLengthCurve } from './length-curve';
 
 /** Requests that are alike in how far they have come. */
@@ -16,6 +16,11 @@ const FEWEST_TO_EXTRAPOLATE = 5;
 /** Past the length that fewer answers have reached, a fitted curve is steadier than they are. */
 const FEWEST_TO_FOLLOW = 5;
 const LONGEST_TRACKED = 2 ** 17;
+const GUESSES = 12;
+/** A job's end is settled by its last few waves. */
+const LAST_REQUESTS = 1500;
+/** Its multiples fall evenly between whole numbers. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /**
  * For each length so far seen, the share of answers that are longer. Short answers end first, so
@@ -42,9 +47,8 @@ function extrapolate(shares: number[], groups: LengthGroup[]): (length: number) 
   return (length) => (shares[last]! * curve(length)) / atLast;
 }
 
-/** The tokens that the open requests are expected to write from now on. */
-export function tokensToCome(groups: LengthGroup[]): number {
-  const open = groups.filter(({ fate }) => fate === 'open');
+/** The share of answers that are longer than a length. */
+function sharesOf(groups: LengthGroup[]): (length: number) => number {
   const ended = sumBy(groups, ({ fate, count }) => (fate === 'ended' ? count : 0));
   const rank = ({ tokens, fate }: LengthGroup): number => 2 * tokens + Number(fate !== 'ended');
   const fits = ended >= FEWEST_TO_EXTRAPOLATE;
@@ -53,8 +57,13 @@ export function tokensToCome(groups: LengthGroup[]): number {
     fits ? FEWEST_TO_FOLLOW : 0,
   );
   const further = fits ? extrapolate(shares, groups) : (): number => shares.at(-1)!;
-  const share = (length: number): number => shares[length] ?? further(length);
+  return (length) => shares[length] ?? further(length);
+}
 
+/** The tokens that the open requests are expected to write from now on. */
+export function tokensToCome(groups: LengthGroup[]): number {
+  const open = groups.filter(({ fate }) => fate === 'open');
+  const share = sharesOf(groups);
   const longest = open.reduce((most, { limit }) => Math.max(most, limit), 0);
   const sums = [0];
   for (let length = 0; length < Math.min(longest, LONGEST_TRACKED); length++) {
@@ -64,5 +73,28 @@ export function tokensToCome(groups: LengthGroup[]): number {
     sums[length] ?? sums.at(-1)! + (length - LONGEST_TRACKED) * share(length);
   return sumBy(open, ({ tokens, limit, count }) =>
     tokens < limit ? (count * (sumTo(limit) - sumTo(tokens))) / share(tokens) : 0,
+  );
+}
+
+/** Several guesses at what each of the last open requests will write, the furthest along first. */
+export function guessLengths(groups: LengthGroup[]): number[][] {
+  const share = sharesOf(groups);
+  const last = groups
+    .filter(({ fate }) => fate === 'open')
+    .sort((a, b) => b.tokens - a.tokens)
+    .flatMap((group) => Array<LengthGroup>(Math.min(group.count, LAST_REQUESTS)).fill(group))
+    .slice(-LAST_REQUESTS);
+  const toCome = ({ tokens, limit }: LengthGroup, fraction: number): number => {
+    const outlasting = fraction * share(tokens);
+    let [low, high] = [tokens, limit];
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      if (share(middle) > outlasting) low = middle + 1;
+      else high = middle;
+    }
+    return low - tokens;
+  };
+  return range(GUESSES).map((guess) =>
+    last.map((group, at) => toCome(group, (at * GOLDEN_RATIO + (guess + 0.5) / GUESSES) % 1)),
   );
 }

@@ -1,4 +1,4 @@
-import type { Job } from '../engine/generation';
+import type { Job, Workload } from '../engine/generation';
 import type { EngineService } from '../engine/service';
 import { MORNING, nextClockTime, type Forecast } from '../protocol/batch';
 import { InvalidInput } from '../text/validation';
@@ -7,15 +7,19 @@ import type { NewJob } from './storage/jobs';
 import type { Backlog } from './storage/requests';
 
 type Planned = Pick<NewJob, 'model' | 'schedule' | 'limits' | 'sharedTokens'>;
-type Totals = Pick<Backlog, 'requests' | 'promptTokens' | 'outputTokens'>;
+type Totals = Pick<Backlog, 'requests' | 'promptTokens' | 'outputTokens'> &
+  Pick<Workload, 'left' | 'lengthGuesses' | 'width'>;
 
 /** What the engine plans its width and memory from. */
 export function engineJob(job: Planned, totals: Totals, taken: Stretch[] = []): Job {
-  const { requests } = totals;
+  const { requests, left, lengthGuesses, width } = totals;
   const { hours, deadline } = job.schedule;
   const promptTokens = Math.max(1, Math.round(totals.promptTokens / requests));
   const workload = {
     requests,
+    left,
+    lengthGuesses,
+    width,
     promptTokens,
     sharedTokens: Math.min(job.sharedTokens, promptTokens - 1),
     outputTokens: Math.max(1, Math.round(totals.outputTokens / requests)),

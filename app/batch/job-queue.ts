@@ -31,7 +31,9 @@ export class JobQueue {
     private readonly context: HostContext,
     private readonly dependencies: Dependencies,
   ) {
-    this.forecasts = new QueueForecasts(dependencies);
+    this.forecasts = new QueueForecasts(dependencies, (id) =>
+      this.run?.job.id === id ? this.run.background?.width : undefined,
+    );
     this.unsubscribe = [
       context.on('system.power', () => void this.review()),
       context.on('system.sleep', () => void this.review()),

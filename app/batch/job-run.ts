@@ -41,6 +41,7 @@ export class JobRun {
   readonly outcome: Promise<RunOutcome>;
   ended = false;
   waitingFor: string | null = null;
+  background: BackgroundWork | undefined;
   private readonly stopRequest = new AbortController();
   private readonly activity: Activity;
   private keepsStates = true;
@@ -81,6 +82,7 @@ export class JobRun {
     const background = await planned(plan, (fitting) =>
       dependencies.engine.openBackground(fitting, job.id),
     );
+    this.background = background;
     const watch = setInterval(() => this.noteHoldup(background.holdup()), HOLDUP_INTERVAL_MS);
     const halted = new Promise((resolve) => {
       if (signal.aborted) resolve(undefined);

@@ -1,5 +1,6 @@
 import { Mutex } from '../base/mutex';
 import type { Forecast } from '../protocol/batch';
+import { guessLengths } from './answer-lengths';
 import { forecast } from './forecast';
 import type { Dependencies } from './job-run';
 import type { Stretch } from './schedule';
@@ -20,7 +21,11 @@ export class QueueForecasts {
   private order = '';
   private madeAt = -Infinity;
 
-  constructor(private readonly dependencies: Dependencies) {}
+  /** `widthOf` gives that of the job that is running. */
+  constructor(
+    private readonly dependencies: Dependencies,
+    private readonly widthOf: (id: string) => number | undefined,
+  ) {}
 
   of(id: string): Forecast | null {
     return this.outlooks.get(id)?.forecast ?? null;
@@ -70,8 +75,14 @@ export class QueueForecasts {
     const share = requests / backlog.requests;
     const totals = {
       requests,
-      promptTokens: share * (backlog.promptTokens - backlog.startedPromptTokens),
-      outputTokens: share * (backlog.outputTokens - backlog.sampledTokens),
+      promptTokens: share * backlog.promptTokens,
+      outputTokens: share * backlog.outputTokens,
+      left: {
+        prompts: 1 - backlog.startedPromptTokens / Math.max(1, backlog.promptTokens),
+        answers: 1 - backlog.sampledTokens / Math.max(1, backlog.outputTokens),
+      },
+      lengthGuesses: isPart ? undefined : guessLengths(store.requests.lengths(job.id)),
+      width: this.widthOf(job.id),
     };
     const schedule = job.trial ? { ...job.schedule, hours: null } : job.schedule;
     const { stretches, forecast: made } = await forecast(

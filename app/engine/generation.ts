@@ -119,6 +119,12 @@ export interface Workload {
   sharedTokens: number;
   outputTokens: number;
   secondsToDeadline?: number;
+  /** The shares of the prompts' and the answers' tokens that are still to be computed. */
+  left?: { prompts: number; answers: number };
+  /** Guesses at what the last requests have yet to write, each in the order of their starts. */
+  lengthGuesses?: number[][];
+  /** That of a job that is running, which no forecast changes. */
+  width?: number;
 }
 
 export interface Job {
@@ -136,6 +142,8 @@ export type Holdup = { kind: 'interactive' } | { kind: 'drive'; folder: string }
 export interface BackgroundWork {
   /** Keep about twice `projection.width` requests submitted, so that no step runs short. */
   projection: JobProjection;
+  /** The most requests that now run at once. */
+  readonly width: number;
   generate: Generate;
   /** What it is waiting for, if anything. */
   holdup(): Holdup | null;

@@ -141,7 +141,7 @@ export class RequestStore {
   }
 
   /** A cluster's answers are left out, as it has no cap on reasoning. */
-  private lengths(job: string): LengthGroup[] {
+  lengths(job: string): LengthGroup[] {
     return this.sql.all<LengthGroup>(
       `SELECT max_tokens AS "limit", count(*) AS count,
          iif(status IS NULL, ifnull(sampled, 0), max(output_tokens, 1)) AS tokens,

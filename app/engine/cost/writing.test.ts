@@ -35,6 +35,31 @@ test('a job whose drafter is mostly wrong does without it, and may run wider', (
   expect(width).toBeGreaterThan(projectJob(drafting, many).width);
 });
 
+test.each([70, 100, 200])('a job of mixed lengths at a width of %i ends as simulated', (width) => {
+  const lengths = range(200).map((at) => Math.ceil(2 - 150 * Math.log(uniform(2, at))));
+  const outputTokens = sum(lengths) / lengths.length;
+  const alike = { requests: 200, promptTokens: 1, sharedTokens: 0, outputTokens, width };
+  const cohort = { promptTokens: 1, reusedTokens: 0, outputTokens };
+  const projection = projectJob(plain, { ...alike, lengthGuesses: [lengths] });
+
+  let simulated = 0;
+  for (let left = lengths; left.length > 0; left = left.filter((tokens) => tokens > 0)) {
+    const running = Math.min(projection.width, left.length);
+    simulated += decodeCost(plain, { ...cohort, width: running }).seconds;
+    left = left.map((tokens, at) => tokens - Number(at < running));
+  }
+  expect(Math.abs(projection.seconds / simulated - 1)).toBeLessThan(0.02);
+  expect(projection.seconds).toBeGreaterThan(1.01 * projectJob(plain, alike).seconds);
+});
+
+test('a running job is forecast at its own width, for what it has left', () => {
+  const running = { ...audit, width: 10 };
+  const whole = projectJob(plain, running);
+  expect(whole.width).toBe(10);
+  const half = projectJob(plain, { ...running, left: { prompts: 0.5, answers: 0.5 } });
+  expect(half.seconds / whole.seconds).toBeCloseTo(0.5);
+});
+
 test("a wave's time is that of a simulated one, whose requests end apart", () => {
   const cohort = { width: 64, promptTokens: 100, reusedTokens: 0, outputTokens: 100 };
   const pace = bestPace(drafting, cohort);
