@@ -26,6 +26,8 @@ const PULL = 0.25;
  * good.
  */
 const FADE = 0.997;
+/** What is left of earlier steps in the recent speed-up, after each new one. */
+const RECENT = 0.95;
 
 /** A step's seconds by the cost model. */
 export interface Forecast {
@@ -56,6 +58,8 @@ export class DraftController {
   /** Measured over forecast time: of plain steps, and beyond that, of the rows that drafts add. */
   private stepRatio = 1;
   private draftRatio = 1;
+  /** What recent steps took, and what their tokens would have taken without drafts. */
+  private readonly recent = { seconds: 0, undrafted: 0 };
 
   /** Whether to ask a model for drafts that may not pay. It may take longer than its forecast. */
   affords(forecast: number, rate = 1): boolean {
@@ -88,14 +92,28 @@ export class DraftController {
     return options[this.best(options, step)]?.count ?? 0;
   }
 
-  /** The index of the option that decodes fastest, or -1 if none is worth the risk. */
+  /**
+   * The index of the option that decodes fastest, or -1 if none is worth the risk. Time is valued
+   * at the recent speed: a long copy that is unsure now will be sure, and cheap, a step later.
+   */
   best(options: readonly DraftOption[], step: Forecast): number {
     const lostSteps = clamp(-this.credit / (this.stepRatio * step.decoding), 0, MAX_LOST_STEPS);
-    let best = { index: -1, speedUp: DRAFT_MARGIN + MARGIN_PER_LOST_STEP * lostSteps };
-    for (const [index, { gain, seconds }] of options.entries()) {
-      const extra = this.draftRatio * (seconds - step.plain);
-      const speedUp = (1 + gain / step.decoders) * (step.decoding / (step.decoding + extra));
-      if (speedUp > best.speedUp) best = { index, speedUp };
+    const margin = DRAFT_MARGIN + MARGIN_PER_LOST_STEP * lostSteps;
+    const paying = options
+      .map(({ gain, seconds }, index) => ({
+        index,
+        tokens: 1 + gain / step.decoders,
+        steps: 1 + (this.draftRatio * (seconds - step.plain)) / step.decoding,
+      }))
+      .filter(({ tokens, steps }) => tokens / steps > margin);
+    const speedUp = Math.max(
+      this.recent.undrafted / this.recent.seconds || 1,
+      ...paying.map(({ tokens, steps }) => tokens / steps),
+    );
+    let best = { index: -1, worth: 1 - speedUp };
+    for (const { index, tokens, steps } of paying) {
+      const worth = tokens - speedUp * steps;
+      if (worth > best.worth) best = { index, worth };
     }
     return best.index;
   }
@@ -105,6 +123,11 @@ export class DraftController {
     const [plain, decoding] = [this.stepRatio * step.plain, this.stepRatio * step.decoding];
     this.credit += STAKE * seconds;
     this.secondsSinceCharge += seconds;
+    const undrafted = drafted ? (1 + drafted.accepted / step.decoders) * plain : seconds;
+    if (step.decoding === step.plain) {
+      this.recent.seconds = RECENT * this.recent.seconds + seconds;
+      this.recent.undrafted = RECENT * this.recent.undrafted + undrafted;
+    }
     if (step.decoding !== step.plain) {
       // A prompt's rows hide what the drafts took, so their forecast has to stand.
       const extra = drafted
@@ -119,7 +142,7 @@ export class DraftController {
         this.draftRatio,
         (seconds - plain + noise) / (expectedExtra + noise),
       );
-      this.credit += (1 + drafted.accepted / step.decoders) * plain - seconds;
+      this.credit += undrafted - seconds;
     } else {
       this.stepRatio = pulled(this.stepRatio, seconds / step.plain);
       this.draftRatio **= FADE;

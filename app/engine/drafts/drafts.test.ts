@@ -136,6 +136,18 @@ test('a long block that fails does not end drafting', () => {
   expect(controller.choose([0.5], step, secondsWith)).toBe(0);
 });
 
+test('between sure copies, an unsure one waits a step, and is taken again once they are past', () => {
+  const controller = new DraftController();
+  const step = { decoders: 1, decoding: 1, plain: 1 };
+  const secondsWith = (count: number) => Math.min(1 + count / 2, 4);
+  const taken = (chance: number) => controller.choose(Array(50).fill(chance), step, secondsWith);
+  expect(taken(0.15)).toBe(50);
+  for (let steps = 0; steps < 10; steps++) controller.learn(step, 4, { forecast: 4, accepted: 50 });
+  expect([taken(0.15), taken(0.9)]).toEqual([0, 50]);
+  for (let steps = 0; steps < 50; steps++) controller.learn(step, 1, null);
+  expect(taken(0.15)).toBe(50);
+});
+
 describe('the controller', () => {
   const forecast = { decoders: 1, decoding: 1, plain: 1 };
 
