@@ -51,7 +51,8 @@ test('forecasts of a job of mixed lengths', async ({ scratch }) => {
   }));
   console.log(`${took / 1000} s. Lengths: ${results.map((each) => each.outputTokens).join(' ')}`);
   console.table(rows);
-  const judged = rows.filter((row) => row['at (%)'] >= 10);
+  // The last one made before a tenth of the way is still shown then.
+  const judged = rows.slice(rows.findLastIndex((row) => row['at (%)'] <= 10));
   expect(judged.length).toBeGreaterThan(3);
   expect(Math.max(...judged.map((row) => Math.abs(row['error (%)'])))).toBeLessThanOrEqual(25);
 });

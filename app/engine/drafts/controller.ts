@@ -27,7 +27,7 @@ const PULL = 0.25;
  */
 const FADE = 0.997;
 /** What is left of earlier steps in the recent speed-up, after each new one. */
-const RECENT = 0.95;
+const RECENT = 0.98;
 
 /** A step's seconds by the cost model. */
 export interface Forecast {

@@ -8,7 +8,7 @@ const COPYING = 8;
 /** The most tokens that such a change may add or remove. */
 const MAX_CHANGE = 64;
 /** An expected match is about as often right as another one this many times as long. */
-const EXPECTED_WORTH = 4;
+const EXPECTED_WORTH = 3;
 
 interface Place extends Pick<Copied, 'matched' | 'expected'> {
   text: readonly number[];
