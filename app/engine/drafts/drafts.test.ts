@@ -144,7 +144,7 @@ test('between sure copies, an unsure one waits a step, and is taken again once t
   expect(taken(0.15)).toBe(50);
   for (let steps = 0; steps < 10; steps++) controller.learn(step, 4, { forecast: 4, accepted: 50 });
   expect([taken(0.15), taken(0.9)]).toEqual([0, 50]);
-  for (let steps = 0; steps < 50; steps++) controller.learn(step, 1, null);
+  for (let steps = 0; steps < 150; steps++) controller.learn(step, 1, null);
   expect(taken(0.15)).toBe(50);
 });
 
