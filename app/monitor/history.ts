@@ -1,5 +1,5 @@
 import { RANGES, type Range } from '../protocol/monitor';
-import { addFields, emptySample, merge, type Sample, type Tokens } from './sample';
+import { addFields, emptySample, merge, type Sample } from './sample';
 
 /** A timer that fires a moment early must still end a point. */
 const SLACK_MS = 100;
@@ -47,10 +47,16 @@ export class History {
    * Spreads tokens over the time it took to make them. A step can last a minute, and its tokens
    * would otherwise show as a burst in its last second.
    */
-  credit(tokens: Tokens, start: number, end: number): void {
+  credit(
+    { tokens, decoding }: Pick<Sample, 'tokens' | 'decoding'>,
+    start: number,
+    end: number,
+  ): void {
     for (const sample of Object.values(this.ranges).flat()) {
       const overlap = Math.min(end, sample.end) - Math.max(start, sample.start);
-      if (overlap > 0) sample.tokens = addFields(sample.tokens, tokens, overlap / (end - start));
+      if (overlap <= 0) continue;
+      sample.tokens = addFields(sample.tokens, tokens, overlap / (end - start));
+      sample.decoding = addFields(sample.decoding, decoding, overlap / (end - start));
     }
   }
 }

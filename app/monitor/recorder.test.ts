@@ -61,6 +61,17 @@ test('a long step’s tokens are spread over the step, and unknown until it ends
   expect(now.promptRate).toBeCloseTo(10);
 });
 
+test('tokens per step have a value all through a long step', () => {
+  const engine = new SimulatedEngine();
+  engine.run(9);
+  engine.run(1, () =>
+    Object.assign(engine.totals, { runSteps: 2, keptTokens: 7, generatedTokens: 7 }),
+  );
+  const { points } = engine.recorder.view('minute');
+  expect(points).toHaveLength(10);
+  for (const point of points) expect(point.tokensPerStep).toBeCloseTo(3.5);
+});
+
 test('an absent drive has no rate, where an idle one has zero', () => {
   const engine = new SimulatedEngine(['/a', '/b', '/c']);
   engine.drives[0]!.present = false;

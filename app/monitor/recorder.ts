@@ -70,10 +70,6 @@ export class Recorder {
       ...emptySample(start, time),
       ...(now && growth(now, before)),
       drives: sampleDrives(drives, now, before),
-      decoding: {
-        steps: snapshot.totals.runSteps - previous.totals.runSteps,
-        tokens: snapshot.totals.keptTokens - previous.totals.keptTokens,
-      },
     };
     this.snapshot = snapshot;
     this.history.add(this.latest);
@@ -100,11 +96,16 @@ export class Recorder {
     const { totals, running, loaded } = this.snapshot;
     const generated = totals.generatedTokens - previous.totals.generatedTokens;
     const prompt = totals.promptTokens - previous.totals.promptTokens;
+    const decoding = {
+      steps: totals.runSteps - previous.totals.runSteps,
+      tokens: totals.keptTokens - previous.totals.keptTokens,
+    };
     const inStep = running > 0 && !loaded?.counters.suspended;
-    if (inStep && generated + prompt === 0) return;
+    if (inStep && generated + prompt + decoding.steps === 0) return;
     const { end } = this.latest;
     const start = Math.min(this.uncreditedSince, this.latest.start);
-    this.history.credit({ generated, prompt, seconds: (end - start) / 1000 }, start, end);
+    const tokens = { generated, prompt, seconds: (end - start) / 1000 };
+    this.history.credit({ tokens, decoding }, start, end);
     this.uncreditedSince = end;
   }
 

@@ -15,7 +15,7 @@ export interface DriveSample {
   work: DriveWork;
 }
 
-export interface Tokens {
+interface Tokens {
   generated: number;
   prompt: number;
   /** How much of the sample's time these account for: a running step has yielded none yet. */
