@@ -2,12 +2,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CARD, withoutGgml } from '../../gpu/testing/stand-in';
-import { scratchFolder, tinyCheckpoint } from '../../testing/folders';
+import { scratchFolder, tinyCheckpoint, tinyDrafter } from '../../testing/folders';
 import { runCli } from '../testing/cli';
 
-async function benchTiny(flags, env = {}) {
+async function benchTiny(flags, env = {}, extras = []) {
   const home = scratchFolder();
-  await runCli(['install', tinyCheckpoint, '--name', 'secret-name'], { home });
+  await runCli(['install', tinyCheckpoint, '--name', 'secret-name', ...extras], { home });
   const report = join(home, 'report.json');
   writeFileSync(report, 'An earlier report');
   const args = ['bench', '--model', 'secret-name', '--report', report, ...flags.split(' ')];
@@ -24,6 +24,21 @@ test('prints figures beside limits, and writes a report with no names or paths',
   // tiny chooses 4 of 32 experts in each of 8 layers.
   expect(decode).toMatchObject({ tokens: 3, expertReads: 3 * 4 * 8, gpu: { submissions: 0 } });
   expect(prompt.expertReads).toBeLessThanOrEqual(32 * 8);
+});
+
+test("reports a drafter's acceptance at each position", async () => {
+  const flags = '--decode 1 --prompts none';
+  const { stdout, readReport } = await benchTiny(flags, {}, ['--drafter', tinyDrafter]);
+  expect(stdout).toMatch(/Position +1 .* 8\n +Accepted +\d+%.*\n +Published +71%/);
+  const { tokensPerStep, positions } = JSON.parse(readReport()).drafts;
+  expect(positions).toHaveLength(8);
+  const accepted = positions.map((position) => position.accepted);
+  expect(accepted).toEqual(accepted.toSorted((a, b) => b - a));
+  const shares = positions.map(({ accepted }) => accepted / positions[0].checked);
+  expect(tokensPerStep).toBeCloseTo(
+    shares.reduce((sum, share) => sum + share, 1),
+    1,
+  );
 });
 
 test.skipIf(withoutGgml)("reports the GPU's time", async () => {
