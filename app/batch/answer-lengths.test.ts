@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { guessLengths, tokensToCome, type LengthGroup } from './answer-lengths';
+import { areLengthsUnknown, guessLengths, tokensToCome, type LengthGroup } from './answer-lengths';
 
 const LIMIT = 1024;
 const group = (fate: LengthGroup['fate'], tokens: number, count = 1, limit = LIMIT) => ({
@@ -41,6 +41,15 @@ test('guessed lengths spread as the answers did, within their limits, running on
   const shareOf = (length) => waiting.filter((each) => each === length).length / waiting.length;
   expect([10, 20, 50].map(shareOf)).toEqual([0.25, 0.25, 0.5]);
   expect(guessLengths([group('open', 0, 1e5, 1e9)])[0]).toEqual(Array(1500).fill(1e9));
+});
+
+test('lengths are unknown while most answers outlast all that have ended, and could go far', () => {
+  const short = [2, 3, 30, 40, 45].map((tokens) => group('ended', tokens, 4));
+  expect(areLengthsUnknown([group('open', 0, 200)])).toBe(true);
+  expect(areLengthsUnknown([...short, group('open', 50, 30), group('open', 0, 150)])).toBe(true);
+  expect(areLengthsUnknown([...short, group('open', 50, 2), group('open', 0, 150)])).toBe(false);
+  expect(areLengthsUnknown([group('cut', LIMIT, 20), group('open', 0, 150)])).toBe(false);
+  expect(areLengthsUnknown([group('open', 0, 200, 1)])).toBe(false);
 });
 
 /** The job after each step, with a new request joining whenever one ends. */

@@ -16,6 +16,8 @@ const FEWEST_TO_EXTRAPOLATE = 5;
 /** Past the length that fewer answers have reached, a fitted curve is steadier than they are. */
 const FEWEST_TO_FOLLOW = 5;
 const LONGEST_TRACKED = 2 ** 17;
+/** If more answers than this outlast all that has been seen, by enough tokens to matter, lengths are a guess. */
+const UNSEEN = { share: 1 / 3, tokens: 16 };
 const GUESSES = 12;
 /** A job's end is settled by its last few waves. */
 const LAST_REQUESTS = 1500;
@@ -74,6 +76,14 @@ export function tokensToCome(groups: LengthGroup[]): number {
   return sumBy(open, ({ tokens, limit, count }) =>
     tokens < limit ? (count * (sumTo(limit) - sumTo(tokens))) / share(tokens) : 0,
   );
+}
+
+/** Whether many answers may be far longer than any has yet become. */
+export function areLengthsUnknown(groups: LengthGroup[]): boolean {
+  const reached = groups.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+  const hasRoom = ({ fate, limit }: LengthGroup): boolean =>
+    fate === 'open' && limit > reached + UNSEEN.tokens;
+  return groups.some(hasRoom) && sharesOf(groups)(reached) > UNSEEN.share;
 }
 
 /** Several guesses at what each of the last open requests will write, the furthest along first. */

@@ -1,6 +1,6 @@
 import { Mutex } from '../base/mutex';
 import type { Forecast } from '../protocol/batch';
-import { guessLengths } from './answer-lengths';
+import { areLengthsUnknown, guessLengths } from './answer-lengths';
 import { forecast } from './forecast';
 import type { Dependencies } from './job-run';
 import type { Stretch } from './schedule';
@@ -73,6 +73,7 @@ export class QueueForecasts {
     const requests = isPart ? store.requests.pending(job).length : backlog.requests;
     if (requests === 0) return undefined;
     const share = requests / backlog.requests;
+    const lengths = store.requests.lengths(job.id);
     const totals = {
       requests,
       promptTokens: share * backlog.promptTokens,
@@ -81,7 +82,7 @@ export class QueueForecasts {
         prompts: 1 - backlog.startedPromptTokens / Math.max(1, backlog.promptTokens),
         answers: 1 - backlog.sampledTokens / Math.max(1, backlog.outputTokens),
       },
-      lengthGuesses: isPart ? undefined : guessLengths(store.requests.lengths(job.id)),
+      lengthGuesses: isPart ? undefined : guessLengths(lengths),
       width: this.widthOf(job.id),
     };
     const schedule = job.trial ? { ...job.schedule, hours: null } : job.schedule;
@@ -92,6 +93,6 @@ export class QueueForecasts {
       taken,
     );
     made.readyByCheckpoint += job.requests - backlog.requests;
-    return { stretches, forecast: isPart ? null : made };
+    return { stretches, forecast: isPart ? null : { ...made, rough: areLengthsUnknown(lengths) } };
   }
 }

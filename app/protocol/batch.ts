@@ -193,6 +193,8 @@ export interface Forecast {
   readyByCheckpoint: number;
   /** Requests that will not be ready by a deadline that is still to come. */
   pastDeadline: number;
+  /** Too few of its answers have ended to tell how long the rest will be. Not set in a preview. */
+  rough?: boolean;
 }
 
 export function startsLater({ startAt }: Forecast): boolean {

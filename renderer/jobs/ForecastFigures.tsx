@@ -29,7 +29,7 @@ export function ForecastFigures({ forecast }: { forecast: Forecast }): ReactElem
       )}
       <Figure
         size="3"
-        label="Expected finish"
+        label={forecast.rough ? 'Expected finish (rough)' : 'Expected finish'}
         value={formatMoment(finishAt)}
         note={`${formatDuration(seconds)} of work; ${formatDuration(secondsOneByOne)} one by one`}
       />

@@ -19,12 +19,12 @@ const count = (value: number): string => value.toLocaleString('en');
 const moment = (time: number): string =>
   new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
 
-function describeFinish({ finishAt }: Forecast): string {
+function describeFinish({ finishAt, rough }: Forecast): string {
   const wait = prettyMs(Math.max(1000, finishAt - Date.now()), {
     unitCount: 2,
     secondsDecimalDigits: 0,
   });
-  return `${moment(finishAt)} (in ${wait})`;
+  return `${moment(finishAt)} (in ${rough ? 'roughly ' : ''}${wait})`;
 }
 
 function printListing(label: string, { first, count: all }: Listing): void {
