@@ -16,7 +16,7 @@ const FEWEST_TO_EXTRAPOLATE = 5;
 /** Past the length that fewer answers have reached, a fitted curve is steadier than they are. */
 const FEWEST_TO_FOLLOW = 5;
 const LONGEST_TRACKED = 2 ** 17;
-/** If more answers than this outlast all that has been seen, by enough tokens to matter, lengths are a guess. */
+/** Lengths are a guess while this share of answers may outlast the longest by this many tokens. */
 const UNSEEN = { share: 1 / 3, tokens: 16 };
 const GUESSES = 12;
 /** A job's end is settled by its last few waves. */
