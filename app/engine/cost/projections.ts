@@ -47,9 +47,10 @@ export function projectJob(basis: CostBasis, workload: Workload): JobProjection 
   const fitting = Math.floor((2 * room) / needOf(basis, cohortOf(workload, 2)));
   const widest = clamp(fitting, 1, Math.min(workload.requests, MAX_WIDTH));
   const width = Math.min(workload.width ?? bestWidth(basis, workload, widest), widest);
+  const alone = waveCost(basis, { ...single, reusedTokens: 0 }, workload.left);
   return {
     ...planWidth(basis, workload, width),
-    secondsOneByOne: workload.requests * waveCost(basis, { ...single, reusedTokens: 0 }).seconds,
+    secondsOneByOne: workload.requests * alone.seconds,
     calibrated: basis.calibrated,
   };
 }

@@ -58,6 +58,7 @@ test('a running job is forecast at its own width, for what it has left', () => {
   expect(whole.width).toBe(10);
   const half = projectJob(plain, { ...running, left: { prompts: 0.5, answers: 0.5 } });
   expect(half.seconds / whole.seconds).toBeCloseTo(0.5);
+  expect(half.secondsOneByOne / whole.secondsOneByOne).toBeCloseTo(0.5);
 });
 
 test("a wave's time is that of a simulated one, whose requests end apart", () => {
