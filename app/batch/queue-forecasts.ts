@@ -73,7 +73,7 @@ export class QueueForecasts {
     const requests = isPart ? store.requests.pending(job).length : backlog.requests;
     if (requests === 0) return undefined;
     const share = requests / backlog.requests;
-    const lengths = store.requests.lengths(job.id);
+    const { lengths } = backlog;
     const totals = {
       requests,
       promptTokens: share * backlog.promptTokens,

@@ -41,6 +41,7 @@ export interface Backlog {
   outputTokens: number;
   startedPromptTokens: number;
   sampledTokens: number;
+  lengths: LengthGroup[];
 }
 
 const CHUNK_ROWS = 100;
@@ -126,7 +127,7 @@ export class RequestStore {
   }
 
   backlog(job: string): Backlog {
-    const sums = this.sql.all<Omit<Backlog, 'outputTokens' | 'sampledTokens'>>(
+    const sums = this.sql.all<Omit<Backlog, 'outputTokens' | 'sampledTokens' | 'lengths'>>(
       `SELECT count(*) FILTER (WHERE status IS NULL) AS requests,
          total(prompt_tokens) FILTER (WHERE status IS NULL) AS promptTokens,
          (SELECT total(prompt_tokens) FROM batch_tokens JOIN batch_requests USING (job, position)
@@ -137,11 +138,11 @@ export class RequestStore {
     const lengths = this.lengths(job);
     const open = lengths.filter(({ fate }) => fate === 'open');
     const sampledTokens = sumBy(open, ({ tokens, count }) => tokens * count);
-    return { ...sums, sampledTokens, outputTokens: sampledTokens + tokensToCome(lengths) };
+    return { ...sums, lengths, sampledTokens, outputTokens: sampledTokens + tokensToCome(lengths) };
   }
 
   /** A cluster's answers are left out, as it has no cap on reasoning. */
-  lengths(job: string): LengthGroup[] {
+  private lengths(job: string): LengthGroup[] {
     return this.sql.all<LengthGroup>(
       `SELECT max_tokens AS "limit", count(*) AS count,
          iif(status IS NULL, ifnull(sampled, 0), max(output_tokens, 1)) AS tokens,

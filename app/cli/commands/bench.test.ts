@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { sum } from '../../base/numbers';
 import { CARD, withoutGgml } from '../../gpu/testing/stand-in';
 import { scratchFolder, tinyCheckpoint, tinyDrafter } from '../../testing/folders';
 import { runCli } from '../testing/cli';
@@ -35,10 +36,7 @@ test("reports a drafter's acceptance at each position", async () => {
   const accepted = positions.map((position) => position.accepted);
   expect(accepted).toEqual(accepted.toSorted((a, b) => b - a));
   const shares = positions.map(({ accepted }) => accepted / positions[0].checked);
-  expect(tokensPerStep).toBeCloseTo(
-    shares.reduce((sum, share) => sum + share, 1),
-    1,
-  );
+  expect(tokensPerStep).toBeCloseTo(1 + sum(shares), 1);
 });
 
 test.skipIf(withoutGgml)("reports the GPU's time", async () => {

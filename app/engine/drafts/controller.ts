@@ -123,11 +123,6 @@ export class DraftController {
     const [plain, decoding] = [this.stepRatio * step.plain, this.stepRatio * step.decoding];
     this.credit += STAKE * seconds;
     this.secondsSinceCharge += seconds;
-    const undrafted = drafted ? (1 + drafted.accepted / step.decoders) * plain : seconds;
-    if (step.decoding === step.plain) {
-      this.recent.seconds = RECENT * this.recent.seconds + seconds;
-      this.recent.undrafted = RECENT * this.recent.undrafted + undrafted;
-    }
     if (step.decoding !== step.plain) {
       // A prompt's rows hide what the drafts took, so their forecast has to stand.
       const extra = drafted
@@ -142,12 +137,20 @@ export class DraftController {
         this.draftRatio,
         (seconds - plain + noise) / (expectedExtra + noise),
       );
+      const undrafted = (1 + drafted.accepted / step.decoders) * plain;
       this.credit += undrafted - seconds;
+      this.noteRecent(seconds, undrafted);
     } else {
       this.stepRatio = pulled(this.stepRatio, seconds / step.plain);
       this.draftRatio **= FADE;
+      this.noteRecent(seconds, seconds);
     }
     this.credit -= CREDIT_FADE * Math.max(0, this.credit - LASTING_CREDIT_STEPS * decoding);
+  }
+
+  private noteRecent(seconds: number, undrafted: number): void {
+    this.recent.seconds = RECENT * this.recent.seconds + seconds;
+    this.recent.undrafted = RECENT * this.recent.undrafted + undrafted;
   }
 }
 
